@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "fieldgrad/model/grid.hpp"
+#include "fieldgrad/model/ndarray.hpp"
+
+namespace fieldgrad {
+
+class OutputFile;
+
+struct VtiField {
+  std::string name;
+  bool on_nodes = false;
+  /// As in the array given to `write`. A vector of 2 is padded to 3, which ParaView's Warp needs.
+  int components = 1;
+  /// The components are xx, yy, zz, yz, xz, xy, or xx, yy, xy. The file holds VTK's six:
+  /// xx, yy, zz, xy, yz, xz, with zero for those not given.
+  bool symmetric_tensor = false;
+  Type type = Type::float64;
+};
+
+/// Writes VTK image data (.vti) one field at a time, so that only one need be in memory.
+/// Throws ResourceError if the file cannot be written.
+class VtiWriter {
+ public:
+  VtiWriter(const std::filesystem::path& path, const Grid& grid, std::vector<VtiField> fields);
+  VtiWriter(VtiWriter&&) noexcept;
+  VtiWriter& operator=(VtiWriter&&) noexcept;
+  /// Removes the file unless `close` has succeeded.
+  ~VtiWriter();
+
+  /// The next declared field, in its declared type, of shape (z, y, x) and then its components.
+  void write(const NdArray& values);
+
+  /// Completes the file. Every field must have been written.
+  void close();
+
+ private:
+  Grid grid_;
+  std::vector<VtiField> fields_;
+  std::size_t written_ = 0;
+  std::unique_ptr<OutputFile> file_;
+};
+
+}  // namespace fieldgrad

@@ -1,0 +1,38 @@
+find_package(PNG REQUIRED)
+find_package(TIFF 4.5 REQUIRED)
+find_package(ZLIB REQUIRED)
+find_path(STB_INCLUDE_DIR stb_truetype.h PATH_SUFFIXES stb REQUIRED)
+find_file(FIELDGRAD_FONT DejaVuSans.ttf REQUIRED
+  PATHS /usr/share/fonts /usr/local/share/fonts
+  PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts TTF truetype fonts
+  DOC "The TrueType font that is embedded for the lettering of pictures")
+
+target_sources(fieldgrad_core PRIVATE
+  file.cpp
+  npy.cpp
+  vti.cpp
+  image/channels.cpp
+  image/image.cpp
+  image/metaimage.cpp
+  image/metaimage_header.cpp
+  image/png.cpp
+  image/raw.cpp
+  image/slices.cpp
+  image/tiff.cpp
+  image/tiff_description.cpp
+  image/tiff_file.cpp
+  picture/axis.cpp
+  picture/canvas.cpp
+  picture/colour_scale.cpp
+  picture/curve.cpp
+  picture/directional.cpp
+  picture/field.cpp
+  picture/lettering.cpp
+  picture/radial_surface.cpp
+  picture/ray_cast.cpp
+  picture/ticks.cpp)
+target_link_libraries(fieldgrad_core PRIVATE PNG::PNG TIFF::TIFF ZLIB::ZLIB)
+target_include_directories(fieldgrad_core SYSTEM PRIVATE "${STB_INCLUDE_DIR}")
+set_source_files_properties(picture/lettering.cpp TARGET_DIRECTORY fieldgrad_core PROPERTIES
+  COMPILE_DEFINITIONS "FIELDGRAD_FONT=\"${FIELDGRAD_FONT}\""
+  OBJECT_DEPENDS "${FIELDGRAD_FONT}")

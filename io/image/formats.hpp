@@ -1,0 +1,14 @@
+// The readers behind read_image.
+#pragma once
+
+#include "fieldgrad/io/image.hpp"
+
+namespace fieldgrad {
+
+Image read_metaimage(const std::filesystem::path& path);
+Image read_png(const std::filesystem::path& path);
+Image read_raw(const std::filesystem::path& path, const RawLayout& layout);
+Image read_slices(const std::filesystem::path& folder);
+Image read_tiff(const std::filesystem::path& path);
+
+}  // namespace fieldgrad

@@ -1,0 +1,38 @@
+#include "io/picture/axis.hpp"
+
+#include "io/picture/lettering.hpp"
+
+namespace fieldgrad::picture {
+
+void draw_axis(Canvas& canvas, const Axis& axis, const std::string& name) {
+  constexpr double tick_length = 5;
+  constexpr double label_gap = 10;
+  const Ticks ticks = axis.ticks();
+  Point largest;
+  for (const std::string& label : ticks.labels) {
+    const Point extent = text_extent(label);
+    largest = {std::max(largest.x, extent.x), extent.y};
+  }
+
+  canvas.hairline(axis.from, axis.to, ink);
+  Point last_labelled{-Canvas::width, 0};
+  for (std::size_t n = 0; n < ticks.values.size(); ++n) {
+    const Point at = axis.at(ticks.values[n]);
+    canvas.hairline(at, at + tick_length * axis.outward, ink);
+    const Point gap = at - last_labelled;
+    if (std::abs(gap.x) < largest.x + 6 && std::abs(gap.y) < largest.y + 2) continue;
+    const std::string& label = ticks.labels[n];
+    draw_text(canvas, centre_beside(at + label_gap * axis.outward, axis.outward, label), label);
+    last_labelled = at;
+  }
+
+  const std::string text = name + ticks.multiplier;
+  const bool turned = axis.outward.y == 0 && text.size() > 1;
+  const Lettering style{
+      .size = 16, .turned = turned, .room = turned ? canvas.height() - 100.0 : Canvas::width - 200};
+  const double depth = std::abs(axis.outward.x) * largest.x + std::abs(axis.outward.y) * largest.y;
+  const Point anchor = 0.5 * (axis.from + axis.to) + (label_gap + depth + 16) * axis.outward;
+  draw_text(canvas, centre_beside(anchor, axis.outward, text, style), text, style);
+}
+
+}  // namespace fieldgrad::picture

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "io/picture/canvas.hpp"
+#include "io/picture/ticks.hpp"
+
+namespace fieldgrad::picture {
+
+inline constexpr Point leftward{-1, 0};
+inline constexpr Point rightward{1, 0};
+inline constexpr Point downward{0, 1};
+
+/// A line on the canvas along which a value runs from `range.low` to `range.high`.
+struct Axis {
+  Point from;
+  Point to;
+  Range range;
+  /// The unit direction in which its ticks and labels lie.
+  Point outward;
+
+  Point at(double value) const { return from + range.fraction(value) * (to - from); }
+  Ticks ticks() const { return round_ticks(range, std::max(length(to - from) / 56, 2.0)); }
+};
+
+/// The line, its ticks, as many of their labels as fit, and its name.
+void draw_axis(Canvas& canvas, const Axis& axis, const std::string& name);
+
+}  // namespace fieldgrad::picture

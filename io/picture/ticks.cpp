@@ -1,0 +1,80 @@
+#include "io/picture/ticks.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+
+namespace fieldgrad::picture {
+namespace {
+
+int decade_of(double value) { return static_cast<int>(std::floor(std::log10(value) + 1e-9)); }
+
+std::string with_minus_sign(const std::string& number) {
+  return number.starts_with('-') ? "−" + number.substr(1) : number;
+}
+
+std::string power_of_ten(int exponent) {
+  constexpr std::array raised{"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
+  std::string text = "×10";
+  for (const char digit : std::to_string(exponent)) {
+    text += digit == '-' ? "⁻" : raised.at(digit - '0');
+  }
+  return text;
+}
+
+}  // namespace
+
+Range finite_range(std::span<const double> values) {
+  double low = HUGE_VAL;
+  double high = -HUGE_VAL;
+#pragma omp parallel for simd reduction(min : low) \
+    reduction(max : high) if (parallel : values.size() > 1 << 18)
+  for (std::size_t n = 0; n < values.size(); ++n) {
+    const double finite = values[n] + 0 * values[n];  // Infinity becomes NaN, and NaN never wins.
+    low = finite < low ? finite : low;
+    high = finite > high ? finite : high;
+  }
+  return {low, high};
+}
+
+std::string number_text(double value, Range range) {
+  const int digits =
+      range.is_constant() ? 4 : std::max(4, decade_of(range.magnitude() / range.span()) + 2);
+  const std::string text = fmt::format("{:.{}g}", value == 0 ? 0 : value, digits);
+  const std::size_t e = text.find('e');
+  return with_minus_sign(text.substr(0, e)) +
+         (e == std::string::npos ? "" : power_of_ten(std::stoi(text.substr(e + 1))));
+}
+
+std::string extremes_text(Range range) {
+  if (range.is_constant()) return "constant " + number_text(range.high);
+  return fmt::format("min {}   max {}", number_text(range.low, range),
+                     number_text(range.high, range));
+}
+
+Ticks round_ticks(Range range, double intervals) {
+  const double least_step = range.span() / intervals;
+  if (!std::isnormal(least_step) || range.span() < 1e-12 * range.magnitude()) {
+    return {.values = {range.low}, .labels = {number_text(range.low)}, .multiplier = ""};
+  }
+  double step = std::pow(10.0, decade_of(least_step));
+  for (const double factor : {2.0, 2.5, 2.0}) {
+    if (step < least_step * (1 - 1e-9)) step *= factor;
+  }
+  const int decade = decade_of(range.magnitude());
+  const int exponent =
+      decade >= -2 && decade <= 4 ? 0 : 3 * static_cast<int>(std::floor(decade / 3.0));
+  const int decimals = std::max(0, exponent - decade_of(step));
+
+  Ticks ticks;
+  if (exponent != 0) ticks.multiplier = fmt::format("  ({})", power_of_ten(exponent));
+  const auto last = std::llround(std::floor(range.high / step + 1e-6));
+  for (auto n = std::llround(std::ceil(range.low / step - 1e-6)); n <= last; ++n) {
+    ticks.values.push_back(static_cast<double>(n) * step);
+    ticks.labels.push_back(with_minus_sign(
+        fmt::format("{:.{}f}", ticks.values.back() / std::pow(10.0, exponent), decimals)));
+  }
+  return ticks;
+}
+
+}  // namespace fieldgrad::picture

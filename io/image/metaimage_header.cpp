@@ -13,6 +13,7 @@ constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 std::string canonical(std::string_view key) {
   std::string name = lower_case(key);
+  std::erase_if(name, [](char c) { return c == ' ' || c == '_'; });
   if (name == "position" || name == "origin") return "offset";
   if (name == "rotation" || name == "orientation") return "transformmatrix";
   if (name == "elementbyteordermsb") return "binarydatabyteordermsb";
@@ -26,8 +27,9 @@ MetaImageHeader::MetaImageHeader(const InputFile& file) : path_(file.path()) {
   std::string_view rest = start;
   if (rest.starts_with(byte_order_mark)) rest.remove_prefix(byte_order_mark.size());
   for (int number = 1; !rest.empty(); ++number) {
-    const std::string_view text_line = rest.substr(0, rest.find('\n'));
-    rest.remove_prefix(std::min(text_line.size() + 1, rest.size()));
+    const std::string_view text_line = rest.substr(0, rest.find_first_of("\r\n"));
+    rest.remove_prefix(text_line.size());
+    if (!rest.empty()) rest.remove_prefix(rest.starts_with("\r\n") ? 2 : 1);
     add(number, trimmed(text_line));
     if (!has("ElementDataFile")) continue;
     // What follows these is voxels or file names. After any other, a stray key still counts.

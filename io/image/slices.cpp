@@ -74,7 +74,10 @@ void expect_one_series(const std::filesystem::path& folder, const std::vector<Sl
 Image read_slices(const std::filesystem::path& folder) {
   const std::vector<SliceName> names = sorted_names(folder);
   expect_one_series(folder, names);
-  const auto read = extension_of(names[0].name) == ".png" ? read_png : read_tiff;
+  const auto read = [&](const std::filesystem::path& path) {
+    if (extension_of(path) == ".png") return read_png(path);
+    return read_tiff(path, names.size() > 1 ? TiffRole::slice : TiffRole::whole_image);
+  };
   Image image = read(folder / names[0].name);
   if (names.size() == 1) return image;
 

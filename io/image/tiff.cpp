@@ -22,8 +22,8 @@ std::vector<TiffPage> slices_among(std::vector<TiffPage> pages) {
   };
   const std::uint64_t largest = area(std::ranges::max(pages, {}, area));
   std::erase_if(pages, [&](const TiffPage& page) {
-    return (page.role & FILETYPE_MASK) != 0 ||
-           ((page.role & FILETYPE_REDUCEDIMAGE) != 0 && area(page) < largest);
+    return (page.subfile_type & FILETYPE_MASK) != 0 ||
+           ((page.subfile_type & FILETYPE_REDUCEDIMAGE) != 0 && area(page) < largest);
   });
   return pages;
 }
@@ -84,9 +84,21 @@ NdArray decode_pages(TiffFile& opened, const std::vector<TiffPage>& pages, Type 
   return volume;
 }
 
+// Beyond 4 GB ImageJ writes one directory, and after it all the slices back to back.
+// Returns no array unless the file is of that kind and holds the whole `shape`.
+NdArray read_back_to_back(const TiffFile& tiff, const std::vector<TiffPage>& pages,
+                          const Shape& shape, Type type) {
+  const Index offset = tiff.plain_pixels_offset();
+  const bool found =
+      pages.size() == 1 && pages[0].layout.channels == 1 &&
+      offset > static_cast<Index>(pages[0].directory) &&
+      bytes_needed(shape, size_of(type)) <= static_cast<double>(tiff.file().size() - offset);
+  return found ? tiff.file().read_array(offset, shape, type, tiff.big_endian()) : NdArray();
+}
+
 }  // namespace
 
-Image read_tiff(const std::filesystem::path& path) {
+Image read_tiff(const std::filesystem::path& path, TiffRole role) {
   TiffFile tiff(path);
   const std::vector<TiffPage> pages = slices_among(tiff.list_pages());
   if (pages.empty()) refuse_file(path, "holds only transparency masks; save it as a grey image");
@@ -110,17 +122,17 @@ Image read_tiff(const std::filesystem::path& path) {
                      {tiff.tag<float>(TIFFTAG_XRESOLUTION), tiff.tag<float>(TIFFTAG_YRESOLUTION)},
                      slices > 1 ? 3 : 2);
 
-  if (slices == std::ssize(pages)) {
-    image.values = decode_pages(tiff, pages, type);
-  } else if (const Index offset = tiff.plain_pixels_offset();
-             pages.size() == 1 && layout.channels == 1 && offset > 0) {
-    // Beyond 4 GB ImageJ writes one directory, and then all slices back to back.
-    image.values = tiff.file().read_array(offset, {slices, layout.height, layout.width}, type,
-                                          tiff.big_endian());
-  } else {
-    refuse_file(path, "says that it has {} slices, but holds {}; copy or save it again", slices,
-                counted(pages.size(), "page"));
+  if (slices > std::ssize(pages)) {
+    image.values = read_back_to_back(tiff, pages, {slices, layout.height, layout.width}, type);
+    if (image.values) return image;
+    if (role == TiffRole::whole_image) {
+      refuse_file(path,
+                  "says that it has {} slices, but holds {}; it is truncated or was cut from a "
+                  "larger stack, so copy or save it again",
+                  slices, counted(pages.size(), "page"));
+    }
   }
+  image.values = decode_pages(tiff, pages, type);
   return image;
 }
 

@@ -71,7 +71,7 @@ std::vector<TiffPage> TiffFile::list_pages() {
   std::vector<TiffPage> pages;
   while (true) {
     pages.push_back({.directory = TIFFCurrentDirOffset(tiff_.get()),
-                     .role = tag<std::uint32_t>(TIFFTAG_SUBFILETYPE),
+                     .subfile_type = tag<std::uint32_t>(TIFFTAG_SUBFILETYPE),
                      .layout = {.width = tag<std::uint32_t>(TIFFTAG_IMAGEWIDTH),
                                 .height = tag<std::uint32_t>(TIFFTAG_IMAGELENGTH),
                                 .depth = tag<std::uint32_t>(TIFFTAG_IMAGEDEPTH),

@@ -25,7 +25,7 @@ struct PixelLayout {
 
 struct TiffPage {
   std::uint64_t directory = 0;
-  std::uint32_t role = 0;  // FILETYPE_* bits.
+  std::uint32_t subfile_type = 0;  // FILETYPE_* bits.
   PixelLayout layout{};
 };
 

@@ -16,7 +16,8 @@ void draw_axis(Canvas& canvas, const Axis& axis, const std::string& name) {
 
   canvas.hairline(axis.from, axis.to, ink);
   Point last_labelled{-Canvas::width, 0};
-  for (std::size_t n = 0; n < ticks.values.size(); ++n) {
+  // From the far end, which says the most where only one label fits.
+  for (std::size_t n = ticks.values.size(); n-- > 0;) {
     const Point at = axis.at(ticks.values[n]);
     canvas.hairline(at, at + tick_length * axis.outward, ink);
     const Point gap = at - last_labelled;

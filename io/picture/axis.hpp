@@ -20,7 +20,10 @@ struct Axis {
   Point outward;
 
   Point at(double value) const { return from + range.fraction(value) * (to - from); }
-  Ticks ticks() const { return round_ticks(range, std::max(length(to - from) / 56, 2.0)); }
+  Ticks ticks() const {
+    const double pitch = 36 + 24 * std::abs(outward.y);  // Labels side by side need more room.
+    return round_ticks(range, std::max(length(to - from) / pitch, 2.0));
+  }
 };
 
 /// The line, its ticks, as many of their labels as fit, and its name.

@@ -22,17 +22,38 @@ std::string power_of_ten(int exponent) {
   return text;
 }
 
+// Lanes keep their own extremes, because a compiler may not reorder one minimum that meets NaN.
+Range range_of_block(std::span<const double> values) {
+  constexpr std::size_t lanes = 32;
+  std::array<double, lanes> low{};
+  std::array<double, lanes> high{};
+  low.fill(HUGE_VAL);
+  high.fill(-HUGE_VAL);
+  for (std::size_t start = 0; start < values.size(); start += lanes) {
+    const std::size_t count = std::min(lanes, values.size() - start);
+#pragma omp simd
+    for (std::size_t lane = 0; lane < count; ++lane) {
+      const double value = values[start + lane];
+      const double finite = value + 0 * value;  // Infinity becomes NaN, and NaN never wins.
+      low[lane] = finite < low[lane] ? finite : low[lane];
+      high[lane] = finite > high[lane] ? finite : high[lane];
+    }
+  }
+  return {std::ranges::min(low), std::ranges::max(high)};
+}
+
 }  // namespace
 
 Range finite_range(std::span<const double> values) {
+  constexpr std::size_t block = 1 << 16;
   double low = HUGE_VAL;
   double high = -HUGE_VAL;
-#pragma omp parallel for simd reduction(min : low) \
-    reduction(max : high) if (parallel : values.size() > 1 << 18)
-  for (std::size_t n = 0; n < values.size(); ++n) {
-    const double finite = values[n] + 0 * values[n];  // Infinity becomes NaN, and NaN never wins.
-    low = finite < low ? finite : low;
-    high = finite > high ? finite : high;
+#pragma omp parallel for reduction(min : low) reduction(max : high) if (values.size() > 4 * block)
+  for (std::size_t start = 0; start < values.size(); start += block) {
+    const Range range =
+        range_of_block(values.subspan(start, std::min(block, values.size() - start)));
+    low = std::min(low, range.low);
+    high = std::max(high, range.high);
   }
   return {low, high};
 }

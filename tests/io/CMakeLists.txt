@@ -1,0 +1,13 @@
+find_package(PNG REQUIRED)
+find_package(TIFF REQUIRED)
+find_package(ZLIB REQUIRED)
+
+target_sources(fieldgrad_tests PRIVATE
+  image_test.cpp
+  metaimage_test.cpp
+  npy_test.cpp
+  picture_test.cpp
+  sample_files.cpp
+  tiff_test.cpp
+  vti_test.cpp)
+target_link_libraries(fieldgrad_tests PRIVATE PNG::PNG TIFF::TIFF ZLIB::ZLIB)

@@ -1,0 +1,205 @@
+#include "fieldgrad/io/picture.hpp"
+
+#include <png.h>
+
+#include <numeric>
+
+#include "io/picture/colour_scale.hpp"
+#include "io/picture/lettering.hpp"
+#include "io/picture/ray_cast.hpp"
+#include "tests/io/sample_files.hpp"
+
+namespace fieldgrad::picture {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+bool same(Colour a, Colour b) { return a.red == b.red && a.green == b.green && a.blue == b.blue; }
+
+const ColourScale unit_scale({0, 1});
+
+// Where one colour lies in a picture, to the left of the colour bar.
+struct Patch {
+  int pixels = 0;
+  Range x{HUGE_VAL, -HUGE_VAL};
+  Range y{HUGE_VAL, -HUGE_VAL};
+};
+
+class Picture : public testing::Test {
+ protected:
+  Patch find(const std::function<bool(Colour)>& wanted, int right = 845) const {
+    png_image image{};
+    image.version = PNG_IMAGE_VERSION;
+    EXPECT_TRUE(png_image_begin_read_from_file(&image, path.c_str()));
+    std::vector<Colour> pixels(image.width * image.height);
+    EXPECT_TRUE(png_image_finish_read(&image, nullptr, pixels.data(), 0, nullptr));
+    Patch patch;
+    for (int y = 0; y < static_cast<int>(image.height); ++y) {
+      for (int x = 0; x < right; ++x) {
+        if (!wanted(pixels[y * image.width + x])) continue;
+        ++patch.pixels;
+        patch.x = {std::min<double>(patch.x.low, x), std::max<double>(patch.x.high, x)};
+        patch.y = {std::min<double>(patch.y.low, y), std::max<double>(patch.y.high, y)};
+      }
+    }
+    return patch;
+  }
+
+  Patch find(Colour colour, int right = 845) const {
+    return find([colour](Colour pixel) { return same(pixel, colour); }, right);
+  }
+
+  Patch find_coloured() const {
+    return find([](Colour c) { return std::abs(c.red - c.blue) > 25; });
+  }
+
+  void draw(const Grid& grid, const Shape& shape, const std::vector<double>& values) const {
+    draw_field(path, grid, NdArray(shape, values), "Title", "label");
+  }
+
+  ScratchFolder folder;
+  std::filesystem::path path = folder / "picture.png";
+};
+
+TEST_F(Picture, AMapHasYUpwardTrueAspectAndBlankPores) {
+  draw({.cells = {2, 2}, .spacing = {2, 1}}, {2, 2}, {0, NAN, NAN, 1});
+  const Patch first = find(unit_scale(0));
+  const Patch last = find(unit_scale(1));
+  EXPECT_LT(first.x.high, last.x.low);
+  EXPECT_GT(first.y.low, last.y.high);
+  EXPECT_NEAR(first.x.span() / first.y.span(), 2, 0.03);  // The frame takes a pixel.
+  EXPECT_EQ(find_coloured().pixels, first.pixels + last.pixels);
+}
+
+TEST_F(Picture, NodalValuesAreInterpolated) {
+  draw({.cells = {1, 1}}, {2, 2}, {0, 1, 0, 1});
+  const Range body = find_coloured().x;
+  EXPECT_NEAR(body.fraction(find(unit_scale(0.25)).x.low), 0.25, 0.01);
+}
+
+TEST_F(Picture, AVeryThinBodyStaysVisible) {
+  draw({.cells = {5000, 1}}, {1, 5000}, std::vector<double>(5000, 3));
+  EXPECT_GT(find(unit_scale(0.5)).y.span(), 10);
+}
+
+TEST_F(Picture, NoMaterialGivesNoColour) {
+  draw({.cells = {1, 1, 2}}, {2, 1, 1}, {NAN, NAN});
+  EXPECT_EQ(find_coloured().pixels, 0);
+}
+
+TEST_F(Picture, ASolidShowsItsTopInTheColourOfItsHighestLayer) {
+  draw({.cells = {1, 1, 2}}, {2, 1, 1}, {0, 1});
+  EXPECT_GT(find(unit_scale(1)).pixels, 10000);
+  EXPECT_EQ(find(unit_scale(0)).pixels, 0);  // Sides are shaded.
+}
+
+TEST_F(Picture, ACurveRunsThroughItsPointsAndBreaksAtNan) {
+  const std::vector<double> x{0, 1, 2};
+  draw_curve(path, x, std::vector<double>{0, 1, 2}, "Title", "x", "y");
+  EXPECT_GT(find(accent, 1000).pixels, 500);
+  const Patch left_half = find(accent, 537);
+  EXPECT_NEAR(left_half.y.low, 365, 4);  // The middle of the frame.
+  draw_curve(path, x, std::vector<double>{0, NAN, 2}, "Title", "x", "y");
+  EXPECT_NEAR(find(accent, 1000).pixels, 80, 15);  // Two markers.
+}
+
+TEST_F(Picture, DirectionalPlotsReachAsFarAsTheValue) {
+  const auto ellipse = [](const Vector& d) { return 1 / std::hypot(d[0], 2 * d[1]); };
+  draw_directional(path, 2, ellipse, "Title", "E");
+  EXPECT_NEAR(find(accent).x.span() / find(accent).y.span(), 2, 0.02);
+
+  draw_directional(path, 3, [](const Vector&) { return 7e10; }, "Title", "E");
+  const Patch sphere = find_coloured();
+  EXPECT_NEAR(sphere.pixels / std::pow(sphere.x.span() / 2, 2), std::numbers::pi, 0.05);
+
+  draw_directional(path, 3, [](const Vector& d) { return d[0] > 0 ? 0 : NAN; }, "Title", "E");
+  EXPECT_EQ(find_coloured().pixels, 0);
+}
+
+TEST_F(Picture, RefusesMismatchedInputAndReportsAFullDisk) {
+  using samples::refuses;
+  EXPECT_TRUE(refuses([&] { draw({.cells = {2, 1}}, {2, 1}, {0, 1}); }, {"(1, 2) on cells"}));
+  EXPECT_TRUE(refuses([&] { draw_curve(path, std::vector{1.0}, {}, "", "", ""); }, {"1 values"}));
+  EXPECT_TRUE(refuses<ResourceError>([] { draw_curve("/dev/full", {}, {}, "", "", ""); },
+                                     {"/dev/full", "No space left"}));
+}
+
+TEST(RayCast, FindsALoneCellBehindEmptyBricks) {
+  const Grid grid{.cells = {37, 29, 21}};
+  const NdArray values(grid.cell_shape(), Type::float64);
+  Camera camera(-60 * degree, 24 * degree);
+  camera.zoom = 10;
+  camera.origin = {200, 500};
+  // The outline of a unit cube has the area of its three visible faces, foreshortened.
+  const Vector& eye = camera.toward_eye;
+  const double area = 100 * (std::abs(eye[0]) + std::abs(eye[1]) + std::abs(eye[2]));
+
+  for (const Cell& cell : {Cell{0, 28, 0}, Cell{8, 15, 7}, Cell{36, 0, 20}}) {
+    std::ranges::fill(values.values<double>(), NAN);
+    values.values<double>()[(cell[2] * 29 + cell[1]) * 37 + cell[0]] = 0;
+    const Point centre = camera.project({cell[0] + 0.5, cell[1] + 0.5, cell[2] + 0.5});
+    const Box box{static_cast<int>(centre.x) - 20, static_cast<int>(centre.y) - 20, 40, 40};
+    Canvas canvas;
+    cast_rays(canvas, box, camera, VoxelField(grid, values), {37, 29, 21}, unit_scale);
+
+    int painted = 0;
+    for (int n = 0; n < 40 * 40; ++n) {
+      const int x = box.left + n % 40;
+      const int y = box.top + n / 40;
+      if (same(canvas.pixel(x, y), paper)) continue;
+      ++painted;
+      EXPECT_LT(length(Point{x + 0.5, y + 0.5} - centre), 5 * std::sqrt(3));
+    }
+    EXPECT_NEAR(painted, area, 8);  // Pixels on the outline fall either way.
+  }
+}
+
+TEST(ColourScale, ClipsASingularityButNotASmoothField) {
+  std::vector<double> values(1000);
+  std::iota(values.begin(), values.end(), 0);
+  EXPECT_EQ(ColourScale::without_outliers(values).summary(), "min 0   max 999");
+
+  values[999] = 1e6;
+  values[500] = HUGE_VAL;
+  const ColourScale scale = ColourScale::without_outliers(values);
+  EXPECT_EQ(scale.shown().low, 0);
+  EXPECT_NEAR(scale.shown().high, 990, 2);
+  EXPECT_THAT(scale.summary(), testing::AllOf(HasSubstr("max 1×10⁶"), HasSubstr("clip")));
+}
+
+TEST(ColourScale, KeepsAFewValuesOnAFlatBackground) {
+  std::vector<double> values(1000, 0);
+  values[3] = 5;
+  EXPECT_EQ(ColourScale::without_outliers(values).shown().high, 5);
+}
+
+TEST(ColourScale, RoundingErrorIsNotAPattern) {
+  const ColourScale scale({1 - 1e-13, 1 + 1e-13});
+  EXPECT_TRUE(same(scale(1 - 1e-13), scale(1 + 1e-13)));
+  EXPECT_EQ(scale.summary(), "constant 1");
+}
+
+TEST(ColourScale, GetsSteadilyLighter) {
+  const auto luma = [](Colour c) { return 0.2126 * c.red + 0.7152 * c.green + 0.0722 * c.blue; };
+  for (int n = 0; n < 32; ++n) {
+    EXPECT_LT(luma(unit_scale(n / 32.0)), luma(unit_scale((n + 1) / 32.0)));
+  }
+}
+
+TEST(Ticks, AreRoundAndShareOnePowerOfTen) {
+  EXPECT_THAT(round_ticks({-0.31, 0.4}, 4).labels, ElementsAre("−0.2", "0.0", "0.2", "0.4"));
+  EXPECT_THAT(round_ticks({300, 300.01}, 2).labels, ElementsAre("300.000", "300.005", "300.010"));
+  const Ticks small = round_ticks({0, 2.4e-5}, 3);
+  EXPECT_THAT(small.labels, ElementsAre("0", "10", "20"));
+  EXPECT_THAT(small.multiplier, HasSubstr("×10⁻⁶"));
+}
+
+TEST(Lettering, DecodesUtf8AndShrinksToFit) {
+  EXPECT_EQ(text_extent("Ω").x, text_extent("\u2126").x);  // Omega in two bytes, ohm in three.
+  EXPECT_LT(text_extent("Ω").x, text_extent("W").x);
+  EXPECT_NEAR(text_extent(std::string(500, 'W'), {.room = 300}).x, 300, 1e-9);
+}
+
+}  // namespace
+}  // namespace fieldgrad::picture

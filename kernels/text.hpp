@@ -13,7 +13,7 @@ template <class Number>
 std::string with_commas(Number number) {
   std::string digits = fmt::format("{:.0f}", static_cast<double>(number));
   const int first = number < 0 ? 1 : 0;
-  for (int at = static_cast<int>(digits.size()) - 3; at > first; at -= 3) digits.insert(at, ",");
+  for (int at = static_cast<int>(digits.size()) - 3; at > first; at -= 3) digits.insert(at, 1, ',');
   return digits;
 }
 

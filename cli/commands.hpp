@@ -1,0 +1,13 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace fieldgrad::cli {
+
+/// An empty `output` means results/NAME beside the problem file.
+void run(const std::filesystem::path& file, const std::filesystem::path& output, const std::string& device);
+
+void check(const std::filesystem::path& file, const std::string& device_name);
+
+}  // namespace fieldgrad::cli

@@ -1,0 +1,79 @@
+// Typed access to a TOML file, with errors that name the line.
+#pragma once
+
+#include <toml++/toml.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "fieldgrad/model/problem.hpp"
+
+namespace fieldgrad::cli {
+
+/// One value of the file, or the absence of one.
+class Entry {
+ public:
+  /// The whole file. Every entry that is looked at is noted in `sources`.
+  Entry(const toml::table& root, std::string file, Sources& sources);
+
+  explicit operator bool() const { return node_ != nullptr; }
+  bool is_list() const { return node_ != nullptr && node_->is_array(); }
+  bool is_table() const { return node_ != nullptr && node_->is_table(); }
+  bool is_text() const { return node_ != nullptr && node_->is_string(); }
+
+  /// Refuses anything but a table with only these keys.
+  const Entry& allow(const std::vector<std::string_view>& keys) const;
+  Entry operator[](std::string_view key) const;
+  /// Refuses its absence.
+  Entry required(std::string_view key, std::string_view advice) const;
+
+  /// The items of a list. Anything else counts as a list of one, and absence as a list of none.
+  std::vector<Entry> items() const;
+
+  std::string text() const;
+  bool flag() const;
+  /// It may be written as an expression, such as "1/64".
+  double number() const;
+  std::int64_t integer() const;
+  std::vector<double> numbers() const;
+  std::vector<std::int64_t> integers() const;
+  Matrix matrix() const;
+
+  /// Its place among `names`, in any letter case.
+  std::size_t choice(const std::vector<std::string_view>& names) const;
+
+  /// Such as "beam.toml:12".
+  std::string place() const;
+  /// Throws InputError: "<place>: <key> = <value> <predicate>".
+  [[noreturn]] void refuse(const std::string& predicate) const;
+
+  /// Runs `work`, and puts this entry's place in front of what it throws.
+  template <class Work>
+  auto blame(const Work& work) const {
+    try {
+      return work();
+    } catch (const InputError& error) {
+      throw InputError(place(), error.what());
+    } catch (const ResourceError& error) {
+      throw ResourceError(place() + ": " + error.what());
+    }
+  }
+
+ private:
+  Entry child(const toml::node* node, std::string path, std::string name) const;
+
+  const toml::node* node_;
+  std::string file_;
+  Sources* sources_;
+  std::string path_;  // As Sources takes it.
+  std::string name_;
+};
+
+/// Throws InputError if it is missing or is not TOML.
+toml::table parse_file(const std::filesystem::path& file);
+
+}  // namespace fieldgrad::cli

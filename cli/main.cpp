@@ -1,0 +1,70 @@
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <filesystem>
+#include <new>
+
+#include "cli/commands.hpp"
+#include "cli/terminal.hpp"
+#include "fieldgrad/error.hpp"
+
+namespace {
+
+using namespace fieldgrad;
+
+enum ExitCode { done = 0, internal_fault = 1, bad_input = 2, not_converged = 3, no_resource = 4, signalled = 128 };
+
+int fail(int code, const char* message, const char* prefix = "") {
+  std::fprintf(stderr, "%s%s\n", prefix, message);
+  return code;
+}
+
+int run_program(int count, char** arguments) {
+  CLI::App program("Heat and elasticity on voxel grids and scans, on the GPU or the CPU.", "fieldgrad");
+  program.set_version_flag("--version", "fieldgrad " FIELDGRAD_VERSION);
+  program.require_subcommand(1);
+  program.footer("Exit codes: 0 done, 1 internal fault, 2 bad input, 3 not converged,\n"
+                 "4 no such device or not enough memory or disk, 130 interrupted.");
+
+  std::string file;
+  std::string output;
+  std::string device = "auto";
+  CLI::App* run = program.add_subcommand("run", "Solve a problem file and write its results");
+  CLI::App* check = program.add_subcommand("check", "Validate a problem file; show what it resolves to and the memory it needs");
+  for (CLI::App* command : {run, check}) {
+    command->add_option("problem", file, "The problem file (TOML)")->required();
+    command->add_option("-d,--device", device, "Where to compute; auto takes a GPU if there is one")
+        ->transform(CLI::IsMember({"auto", "cpu", "cuda"}, CLI::ignore_case));
+  }
+  run->add_option("-o,--output", output, "The folder for results (default: results/NAME beside the problem file)");
+  try {
+    program.parse(count, arguments);
+  } catch (const CLI::ParseError& error) {
+    return program.exit(error) == 0 ? done : bad_input;
+  }
+
+  cli::catch_interrupts();
+  run->parsed() ? cli::run(file, output, device) : cli::check(file, device);
+  return done;
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  try {
+    return run_program(count, arguments);
+  } catch (const cli::Interrupted& interrupt) {
+    return fail(signalled + interrupt.signal, "interrupted; earlier results are unchanged");
+  } catch (const InputError& error) {
+    return fail(bad_input, error.what());
+  } catch (const ConvergenceError& error) {
+    return fail(not_converged, error.what());
+  } catch (const ResourceError& error) {
+    return fail(no_resource, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(no_resource, "there is not enough memory; use fewer cells");
+  } catch (const std::filesystem::filesystem_error& error) {
+    return fail(no_resource, error.what());
+  } catch (const std::exception& error) {
+    return fail(internal_fault, error.what(), "internal fault: ");
+  }
+}

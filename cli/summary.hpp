@@ -1,0 +1,17 @@
+// What the program prints for people.
+#pragma once
+
+#include "cli/job.hpp"
+#include "fieldgrad/fenn/check.hpp"
+#include "fieldgrad/fenn/solve.hpp"
+
+namespace fieldgrad::cli {
+
+/// One line of a summary: a heading, and its text in a column beside it.
+void print_line(std::string_view heading, std::string_view text);
+
+void print_summary(const Job& job, const Device& device, const Solution& solution);
+void print_summary(const Job& job, const Device& device, const Homogenized& result);
+void print_summary(const Job& job, const Device& device, const Outline& outline);
+
+}  // namespace fieldgrad::cli

@@ -1,0 +1,59 @@
+#include "cli/terminal.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdio>
+
+namespace fieldgrad::cli {
+namespace {
+
+constexpr double terminal_delay = 0.5;
+constexpr double terminal_interval = 0.1;
+constexpr double log_interval = 5;
+constexpr const char* erase_line = "\r\033[K";
+
+std::atomic<int> pending_signal = 0;
+
+void note_signal(int signal) { pending_signal = signal; }
+
+}  // namespace
+
+void catch_interrupts() {
+  struct sigaction action {};
+  action.sa_handler = note_signal;
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  sigaction(SIGINT, &action, nullptr);
+  sigaction(SIGTERM, &action, nullptr);
+  std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then fails the write, like a full disk.
+}
+
+void stop_if_interrupted() {
+  if (pending_signal != 0) throw Interrupted{pending_signal};
+}
+
+ProgressLine::ProgressLine() : on_terminal_(isatty(STDERR_FILENO) != 0), next_(on_terminal_ ? terminal_delay : log_interval) {}
+
+double ProgressLine::seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+
+void ProgressLine::show(const Progress& progress) {
+  show(fmt::format("{}: iteration {}, error {:.1e}", progress.stage, progress.iteration, progress.error));
+}
+
+void ProgressLine::show(const std::string& activity) {
+  stop_if_interrupted();
+  const double now = seconds();
+  if (now < next_) return;
+  next_ = now + (on_terminal_ ? terminal_interval : log_interval);
+  fmt::print(stderr, "{}[{:.1f} s] {}{}", on_terminal_ ? erase_line : "", now, activity, on_terminal_ ? "" : "\n");
+  visible_ = on_terminal_;
+}
+
+void ProgressLine::clear() {
+  if (visible_) std::fputs(erase_line, stderr);
+  visible_ = false;
+}
+
+}  // namespace fieldgrad::cli

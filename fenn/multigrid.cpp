@@ -1,0 +1,225 @@
+#include "fenn/multigrid.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+
+#include "kernels/loops.hpp"
+#include "kernels/vector_ops.hpp"
+#include "kernels/voxel/element.hpp"
+#include "kernels/voxel/level_ops.hpp"
+#include "kernels/voxel/operators.hpp"
+#include "kernels/voxel/transfer.hpp"
+
+namespace fieldgrad {
+namespace {
+
+double knob(const char* name, double usual) {
+  const char* text = std::getenv(name);
+  return text ? std::atof(text) : usual;
+}
+
+// The longest side of a cell over its shortest.
+double stretch(const Lattice& lattice) {
+  const auto [shortest, longest] =
+      std::minmax_element(lattice.spacing, lattice.spacing + lattice.dimension);
+  return *longest / *shortest;
+}
+
+// Halves the axes along which cells are shortest: only along those does a point smoother work.
+Lattice coarsened(const Lattice& fine) {
+  double shortest = INFINITY;
+  for (int d = 0; d < fine.dimension; ++d) {
+    if (fine.cells[d] > 1) shortest = std::min(shortest, fine.spacing[d]);
+  }
+  Lattice coarse = fine;
+  int cells[3];
+  int nodes[3];
+  for (int d = 0; d < 3; ++d) {
+    const bool halve = fine.cells[d] > 1 && fine.spacing[d] <= knob("SEMI", 1.51) * shortest;
+    cells[d] = halve ? divide_up(fine.cells[d], 2) : fine.cells[d];
+    nodes[d] = cells[d] + (fine.periodic(d) ? 0 : 1);
+    if (halve) coarse.spacing[d] *= 2;
+  }
+  coarse.cells = {cells[0], cells[1], cells[2]};
+  coarse.nodes = {nodes[0], nodes[1], nodes[2]};
+  return coarse;
+}
+
+// A level is solved exactly once that is cheap beside the whole solve. More is spent where the
+// next level's cells would be stretched, as in a plate or a beam, since those lock in bending.
+bool is_coarsest(const Device& device, const Medium<float>& level, Index finest_unknowns) {
+  if (level.lattice.cells.count() == 1) return true;
+  const double next = stretch(coarsened(level.lattice));
+  const bool locks = level.law.solid && next > stretch(level.lattice) && next > 1.9;
+  const double per_unknown = device.is_cuda() ? 0.1 : knob("PER", 4);
+  const double budget = (knob("FLOOR", 4e5) + per_unknown * static_cast<double>(finest_unknowns)) * (locks ? knob("LOCK", 50) : 1);
+  return CoarseSolver::cost(device, level.lattice, level.law.components()) <= budget;
+}
+
+Medium<float> coarsened(const Device& device, const Medium<float>& fine) {
+  Medium<float> coarse = fine;
+  coarse.lattice = coarsened(fine.lattice);
+  coarse.phase = {};
+  coarse.values = Array<float>(device, fine.stored_constants() * coarse.lattice.cells.count());
+  for_each(device, coarse.lattice.cells,
+           CoarsenCell{fine.lattice, coarse.lattice, fine.constants(), fine.stored_constants(),
+                       coarse.values.data()});
+  return coarse;
+}
+
+}  // namespace
+
+Multigrid::Multigrid(const Device& device, const Medium<double>& medium, double modulus,
+                     const Grounding& grounding)
+    : device_(device), unit_(modulus * medium.lattice.spacing[medium.lattice.dimension == 3 ? 0 : 2]), sum_(device, 1) {
+  // In units of the modulus and of the first cell's length, everything is near 1 in float.
+  Medium<float> finest{medium.lattice, medium.law,          Array<float>(device, medium.values.size()),
+                       medium.phase,   medium.proportional, medium.ratio};
+  for_each(device, medium.values.size(), Narrow{medium.values.data(), 1 / modulus, finest.values.data()});
+  const double length = medium.lattice.spacing[0];
+  for (int d = 0; d < 3; ++d) {
+    finest.lattice.spacing[d] = d < medium.lattice.dimension ? medium.lattice.spacing[d] / length : 1;
+  }
+  add_level(finest);
+  ground_finest(grounding);
+
+  const bool grounded = !grounding.springs.empty() ||
+                        std::ranges::any_of(grounding.held, [](auto& list) { return !list.empty(); });
+  while (!is_coarsest(device, levels_.back().medium, medium.unknowns())) {
+    add_level(coarsened(device, levels_.back().medium));
+    if (!grounded) continue;
+    Level& coarse = levels_.back();
+    const Level& fine = levels_[levels_.size() - 2];
+    coarse.springs = Array<float>(device, coarse.x.size());
+    restrict_to(device, {fine.medium.lattice, coarse.medium.lattice, medium.law.components()},
+                (levels_.size() == 2 ? fine.other : fine.springs).data(), coarse.springs.data());
+  }
+  coarsest_.emplace(device, levels_.back().medium, levels_.back().diagonal, levels_.back().springs);
+  run_cycle_ = device.backend().record([this] { cycle(0, sum_.data()); });
+  if (knob("SHOW", 0)) for (auto& l : levels_) printf("  level %d %d %d degree %d\n", l.medium.lattice.cells.x, l.medium.lattice.cells.y, l.medium.lattice.cells.z, l.degree);
+}
+
+double Multigrid::bytes(const Device& device, const Medium<float>& outline, bool by_phase) {
+  double floats = 0;
+  for (Medium<float> level = outline;; level.lattice = coarsened(level.lattice)) {
+    const bool finest = level.lattice.cells.count() == outline.lattice.cells.count();
+    const int vectors = finest && level.law.solid ? 3 : 4;
+    floats += vectors * static_cast<double>(level.unknowns()) + static_cast<double>(level.lattice.nodes.count());
+    if (!(finest && by_phase)) floats += level.stored_constants() * static_cast<double>(level.lattice.cells.count());
+    if (is_coarsest(device, level, outline.unknowns())) return floats * sizeof(float);
+  }
+}
+
+void Multigrid::add_level(Medium<float> medium) {
+  const Lattice lattice = medium.lattice;
+  Level level{std::move(medium), Array<Diagonal>(device_, lattice.nodes.count()), {}, {}, {}, {}};
+  for (Array<float>* array : {&level.b, &level.x, &level.other}) {
+    *array = Array<float>(device_, level.medium.unknowns());
+  }
+
+  const CellShape<double> shape(lattice);
+  float largest = 0;
+  float sum = 0;
+  for (int d = 0; d < lattice.dimension; ++d) {
+    const auto slope = static_cast<float>(lattice.corners() * std::pow(shape.slope[0][d], 2));
+    largest = std::max(largest, slope);
+    sum += slope;
+  }
+  float* bounds = level.other.data();
+  visit_law(level.medium.law, [&]<class Law>(Law) {
+    for_each(device_, lattice.cells.count(), BoundCell<Law>{level.medium.constants(), largest, sum, bounds});
+  });
+  sum_around_nodes(device_, lattice, bounds, level.diagonal.data());
+
+  level.degree = levels_.empty() ? knob("DEG", 2) : levels_.size() == 1 ? knob("DEG1", 4) : knob("DEG2", 4);
+  if (!levels_.empty()) {
+    double longest = 0, shortest = INFINITY;
+    for (int d = 0; d < lattice.dimension; ++d) {
+      shortest = std::min(shortest, lattice.spacing[d]);
+      if (lattice.cells[d] > 1 && (longest == 0 || lattice.spacing[d] < longest)) longest = lattice.spacing[d];
+    }
+    if (longest > 0) level.degree = std::min<int>(knob("MAXDEG", 64), level.degree * std::pow(longest / shortest, knob("POW", 1)));
+  }
+  level.span = (levels_.empty() ? knob("SPAN", 2.5) : knob("SPAN1", 2.5)) * level.degree * level.degree;
+  levels_.push_back(std::move(level));
+}
+
+// On the finest level prescribed unknowns are held exactly. Coarser nodes need not lie on them, so
+// there each becomes a spring, which is restricted like a load. They are left in `other`.
+void Multigrid::ground_finest(const Grounding& grounding) {
+  Level& level = levels_.front();
+  level.other.zero();
+  if (!grounding.springs.empty()) {
+    for_each(device_, grounding.springs.size(),
+             ScatterAdd<float>{grounding.spring_unknowns.data(), grounding.springs.data(), 1 / unit_,
+                               level.other.data()});
+    level.springs = Array<float>(device_, level.other.size());
+    level.springs.copy_from(level.other);
+  }
+  for (const Array<Index>& held : grounding.held) {
+    for_each(device_, held.size(),
+             HoldUnknown{held.data(), level.medium.lattice.nodes.count(), float(knob("SPRING", 1)),
+                         level.diagonal.data(), level.other.data()});
+  }
+}
+
+double Multigrid::apply() {
+  run_cycle_();
+  return sum_.to_vector().front();
+}
+
+void Multigrid::smooth(const Level& level, float*& x, float*& other, bool from_zero, double* sum) {
+  const double middle = (1 + 1 / level.span) / 2;
+  const double half_width = (1 - 1 / level.span) / 2;
+  double rho = half_width / middle;
+  for (int k = 0; k < level.degree; ++k) {
+    const double next_rho = k == 0 ? rho : 1 / (2 * middle / half_width - rho);
+    const auto momentum = static_cast<float>(k == 0 ? 0 : next_rho * rho);
+    const bool has_previous = k > (from_zero ? 1 : 0);
+    const Relaxation step{.u = x,
+                          .previous = has_previous ? other : x,
+                          .b = level.b.data(),
+                          .diagonal = level.diagonal.data(),
+                          .springs = level.springs.data(),
+                          .out = other,
+                          .keep = 1 + momentum,
+                          .momentum = has_previous ? momentum : 0,
+                          .weight = static_cast<float>(k == 0 ? 1 / middle : 2 * next_rho / half_width)};
+    if (k == 0 && from_zero) {
+      const Index volume = level.medium.lattice.nodes.count();
+      visit_components(level.medium.law.components(), step.springs != nullptr, [&]<int C, bool S>() {
+        for_each(device_, volume, RelaxFromZero<C, S>{step, volume});
+      });
+    } else {
+      relax(device_, level.medium, step, k + 1 == level.degree ? sum : nullptr);
+    }
+    std::swap(x, other);
+    rho = next_rho;
+  }
+}
+
+void Multigrid::cycle(std::size_t depth, double* sum) {
+  const Level& level = levels_[depth];
+  if (depth + 1 == levels_.size()) {
+    coarsest_->solve(level.b.data(), level.x.data());
+    if (sum != nullptr) reduce(device_, level.x.size(), Dot<float, float>{level.b.data(), level.x.data()}, sum);
+    return;
+  }
+  const Level& coarse = levels_[depth + 1];
+  const Transfer transfer(level.medium.lattice, coarse.medium.lattice, level.medium.law.components());
+  // The two smoothings swap these an even number of times, so the answer ends in level.x.
+  float* x = level.x.data();
+  float* other = level.other.data();
+  smooth(level, x, other, true, nullptr);
+  relax(device_, level.medium,
+        {.u = x, .previous = x, .b = level.b.data(), .diagonal = level.diagonal.data(),
+         .springs = level.springs.data(), .out = other, .plain = 1},
+        nullptr);
+  restrict_to(device_, transfer, other, coarse.b.data());
+  cycle(depth + 1, nullptr);
+  add_prolonged(device_, transfer, coarse.x.data(), level.diagonal.data(), x);
+  smooth(level, x, other, false, sum);
+}
+
+}  // namespace fieldgrad

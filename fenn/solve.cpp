@@ -1,0 +1,190 @@
+#include "fieldgrad/fenn/solve.hpp"
+
+#include <numeric>
+
+#include "fenn/large_deformation.hpp"
+#include "fenn/preflight.hpp"
+#include "fenn/supported_body.hpp"
+#include "kernels/loops.hpp"
+#include "kernels/vector_ops.hpp"
+
+namespace fieldgrad {
+namespace {
+
+// Bytes for each unknown beside those of a linear solve with loads on surfaces only.
+double extra_bytes(const Problem& problem) {
+  if (problem.physics == Physics::neo_hookean) return large_deformation_bytes;
+  const bool dense = !problem.loads.empty();
+  const bool thermal = problem.physics == Physics::thermoelasticity;
+  return sizeof(double) * (static_cast<double>(dense) + (thermal ? 2 : 0));
+}
+
+// A problem's one or two models, after every check.
+struct Models {
+  Models(const Problem& problem, const Device& device, const SolverOptions& options) : geometry(problem) {
+    check_options(options, problem.sources);
+    if (problem.physics == Physics::neo_hookean) check_large_deformation(problem, geometry);
+    if (!std::isfinite(problem.reference_temperature)) {
+      throw InputError(problem.sources("reference_temperature"), "reference_temperature must be a finite number");
+    }
+    bytes = require_memory(problem, geometry, device, extra_bytes(problem));
+    const bool coupled = problem.physics == Physics::thermoelasticity;
+    if (coupled || problem.physics == Physics::heat) heat.emplace(problem, geometry, false, device.host());
+    if (coupled && !heat->free_motions.parts().empty()) {
+      throw InputError(problem.sources("fix"), "nothing sets the temperature, so the thermal strain is unknown; add "
+                                               "convection, or a [[fix]] with temperature (on = \"all\" makes it uniform)");
+    }
+    if (problem.physics != Physics::heat) solid.emplace(problem, geometry, true, device.host(), heat ? &heat->body : nullptr);
+  }
+
+  const VoxelModel& main() const { return solid ? *solid : *heat; }
+
+  template <class Result>
+  void describe(Result& result) const {
+    if (heat) result.applied_heat = heat->applied_load[0];
+    if (solid) result.applied_force = solid->applied_load;
+    for (const auto* model : {&heat, &solid}) {
+      for (std::size_t n = 0; *model && n < (*model)->notes.size(); ++n) {
+        const std::string& note = (*model)->notes[n];
+        if (std::ranges::count(result.notes, note) == 0) result.notes.push_back(note);
+      }
+    }
+  }
+
+  Geometry geometry;
+  double bytes = 0;
+  std::optional<VoxelModel> heat, solid;
+};
+
+class Solver {
+ public:
+  Solver(const Problem& problem, const Device& device, const SolverOptions& options)
+      : problem_(problem), device_(device), options_(options), models_(problem, device, options) {
+    result_.timings.model = watch_.lap();
+    models_.describe(result_);
+    result_.unsupported_cells = models_.main().body.cells_left_out();
+    result_.removed_motions = models_.main().free_motions.describe();
+  }
+
+  Solution run() {
+    std::string failure;
+    if (models_.heat) conduct();
+    if (problem_.physics == Physics::neo_hookean) {
+      failure = deform();
+    } else if (models_.solid) {
+      strain();
+    }
+    static_cast<Fields&>(result_) = Fields(models_.geometry.grid(), solid_, heat_);
+    if (!failure.empty()) throw LoadStepError(failure, std::move(result_));
+    return std::move(result_);
+  }
+
+ private:
+  // Returns the solution, and the reactions.
+  std::pair<Array<double>, Matrix> solve_linear(SupportedBody& body, const std::string& stage) {
+    const Array<double> u = body.prescribed();
+    result_.timings.setup += watch_.lap();
+    const CgResult outcome = body.system().solve(u, options_, stage, [&](const Array<double>& residual) { return body.reaction_error(residual); });
+    body.model().free_motions.remove_from(device_, u);
+    result_.iterations += outcome.iterations;
+    result_.error += outcome.error;
+    return {u, body.reactions(outcome.residual)};
+  }
+
+  void conduct() {
+    const VoxelModel& model = *models_.heat;
+    SupportedBody body(device_, model);
+    const auto [u, flows] = solve_linear(body, "heat");
+    for (const std::vector<double>& flow : flows) result_.heat_flows.push_back(flow[0]);
+    heat_ = body.state(u);
+
+    result_.strain_energy = body.system().stiffness_energy() / 2;
+    result_.potential_energy = result_.strain_energy - body.work(u) - body.offset() * model.applied_load[0];
+    result_.convection_flows.resize(problem_.loads.size());
+    for (const Convected& surface : model.convection) add_convection(surface, u, body.offset());
+    result_.timings.solve += watch_.lap();
+  }
+
+  void add_convection(const Convected& surface, const Array<double>& u, double offset) {
+    const SparseRows& matrix = surface.matrix;
+    const std::vector<double> on_rows = gather(device_, u, matrix.rows);
+    const std::vector<double> on_columns = gather(device_, u, matrix.columns);
+    double& flow = result_.convection_flows[surface.load];
+    for (std::size_t row = 0; row < matrix.rows.size(); ++row) {
+      for (Index k = matrix.starts[row]; k < matrix.starts[row + 1]; ++k) {
+        const double loss = matrix.entries[k] * (on_columns[k] + offset);
+        flow -= loss;
+        result_.potential_energy += (on_rows[row] + offset) * loss / 2;
+      }
+    }
+    const std::vector<double> warmed = gather(device_, u, surface.ambient.unknowns);
+    for (std::size_t n = 0; n < warmed.size(); ++n) {
+      flow += surface.ambient.values[n];
+      result_.potential_energy -= (warmed[n] + offset) * surface.ambient.values[n];
+    }
+  }
+
+  void strain() {
+    Array<double> rise;
+    if (heat_) {
+      rise = Array<double>(device_, heat_->u.size());
+      const double* t = heat_->u.data();
+      for_each(device_, rise.size(), Combine{1, t, 0, t, heat_->field.offset - problem_.reference_temperature, rise.data()});
+    }
+    SupportedBody body(device_, *models_.solid, rise);
+    const auto [u, reactions] = solve_linear(body, "elasticity");
+    result_.reactions = reactions;
+    solid_ = body.state(u);
+    result_.strain_energy = heat_ ? solid_->energy() : body.system().stiffness_energy() / 2;
+    result_.potential_energy = result_.strain_energy - body.work(u);
+    result_.timings.solve += watch_.lap();
+  }
+
+  std::string deform() {
+    SupportedBody body(device_, *models_.solid);
+    result_.timings.setup += watch_.lap();
+    const Deformed deformed = solve_large_deformation(body, options_);
+    const LoadStep& last = deformed.curve.back();
+    result_.curve = deformed.curve;
+    result_.iterations = deformed.iterations;
+    result_.error = deformed.error;
+    result_.reactions = last.reactions;
+    for (double& force : result_.applied_force) force *= last.load_factor;
+    solid_ = body.state(deformed.u);
+    solid_->large_deformation = true;
+    result_.strain_energy = solid_->energy();
+    result_.potential_energy = result_.strain_energy - last.load_factor * body.work(deformed.u);
+    result_.timings.solve += watch_.lap();
+    return deformed.failure;
+  }
+
+  const Problem& problem_;
+  const Device& device_;
+  const SolverOptions& options_;
+  Stopwatch watch_;
+  Models models_;
+  Solution result_;
+  std::shared_ptr<SolvedState> heat_, solid_;
+};
+
+}  // namespace
+
+Solution solve(const Problem& problem, const Device& device, const SolverOptions& options) {
+  return Solver(problem, device, options).run();
+}
+
+Outline check_solve(const Problem& problem, const Device& device, const SolverOptions& options) {
+  const Models models(problem, device, options);
+  Outline outline = outline_of(models.main().body, models.geometry.lattice(), models.bytes);
+  models.describe(outline);
+  outline.prescribed.resize(problem.fixes.size());
+  for (const auto* model : {&models.heat, &models.solid}) {
+    for (std::size_t c = 0; *model && c < (*model)->supports.size(); ++c) {
+      for (const Prescribed& entry : (*model)->supports[c]) ++outline.prescribed[entry.fix];
+    }
+  }
+  if (models.heat && models.solid) outline.unknowns += models.geometry.nodes().count();
+  return outline;
+}
+
+}  // namespace fieldgrad

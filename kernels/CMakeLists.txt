@@ -1,0 +1,31 @@
+set(instances anisotropic_conduction anisotropic_elasticity conduction elasticity neo_hookean)
+
+target_sources(fieldgrad_core PRIVATE
+  device.cpp
+  memory.cpp
+  cpu/backend.cpp
+  voxel/operators.cpp
+  voxel/tiling_cpu.cpp
+  voxel/transfer.cpp)
+
+set(device_sources
+  cuda/backend.cu
+  vector_ops.cu
+  voxel/cell_fields.cu
+  voxel/level_ops.cu
+  voxel/materials.cu
+  voxel/rigid_ops.cu)
+list(TRANSFORM device_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
+
+foreach(name IN LISTS instances)
+  target_sources(fieldgrad_core PRIVATE voxel/instances/${name}.cpp)
+  file(CONFIGURE OUTPUT ${name}.cu CONTENT
+    "#define FIELDGRAD_DEVICE_PASS\n#include \"kernels/voxel/instances/${name}.cpp\"  // NOLINT\n")
+  list(APPEND device_sources "${CMAKE_CURRENT_BINARY_DIR}/${name}.cu")
+endforeach()
+set(FIELDGRAD_DEVICE_SOURCES "${device_sources}" PARENT_SCOPE)
+
+if(FIELDGRAD_WITH_CUDA)
+  add_library(fieldgrad_cuda OBJECT ${device_sources})
+  target_link_libraries(fieldgrad_cuda PRIVATE fieldgrad_options)
+endif()

@@ -1,0 +1,67 @@
+#include "fieldgrad/kernels/device.hpp"
+
+#include <algorithm>
+
+#include "fieldgrad/error.hpp"
+#include "kernels/backend.hpp"
+
+namespace fieldgrad {
+
+std::shared_ptr<void> Backend::allocate(std::size_t bytes) {
+  std::shared_ptr<void> block;
+  {
+    const std::scoped_lock lock(mutex_);
+    const std::size_t peak = std::max(peak_, live_ + bytes);
+    block = take(bytes, peak - live_ - bytes);
+    live_ += bytes;
+    peak_ = peak;
+  }
+  void* const memory = block.get();
+  return {memory, [self = shared_from_this(), block = std::move(block), bytes](void*) mutable {
+            const std::scoped_lock lock(self->mutex_);
+            self->live_ -= bytes;
+            self->give_back(std::move(block), bytes);
+          }};
+}
+
+Device::Device(std::shared_ptr<Backend> backend, std::shared_ptr<Backend> host)
+    : backend_(std::move(backend)), host_(std::move(host)) {}
+
+Device Device::cpu(CpuOptions options) {
+  const auto backend = make_cpu_backend(options);
+  return {backend, backend};
+}
+
+Device Device::cuda([[maybe_unused]] CudaOptions options) {
+  if constexpr (with_cuda) {
+    return {make_cuda_backend(options), make_cpu_backend({})};
+  } else {
+    throw ResourceError("fieldgrad was built without a CUDA toolkit");
+  }
+}
+
+Device Device::automatic() {
+  try {
+    return cuda();
+  } catch (const ResourceError& missing) {
+    Device device = cpu();
+    device.why_not_cuda_ = missing.what();
+    return device;
+  }
+}
+
+Device Device::named(const std::string& name) {
+  if (name == "auto") return automatic();
+  if (name == "cpu") return cpu();
+  if (name == "cuda") return cuda();
+  throw InputError("\"" + name + "\" is not a device; use auto, cpu or cuda");
+}
+
+bool Device::is_cuda() const { return backend_->is_cuda(); }
+std::string Device::name() const { return backend_->name(); }
+Device Device::host() const { return {host_, host_}; }
+void Device::synchronize() const { backend_->synchronize(); }
+std::size_t Device::available_bytes() const { return backend_->available_bytes(); }
+std::size_t Device::peak_bytes() const { return backend_->peak_bytes(); }
+
+}  // namespace fieldgrad

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+
+#include "solvers/conjugate_gradient.hpp"
+
+namespace fieldgrad {
+
+/// The equilibrium of a body with a potential energy. Prescribed unknowns never change.
+class NonlinearSystem {
+ public:
+  virtual ~NonlinearSystem() = default;
+
+  /// Sets r to the loads less the internal forces. Returns the internal forces times u, which is
+  /// the scale of energies, or NaN if the body cannot take that state.
+  virtual double residual(const Array<double>& u, const Array<double>& r) = 0;
+
+  /// Sets `step` to the solution, to that tolerance, of the tangent at u with the loads r.
+  virtual CgResult solve_tangent(const Array<double>& u, const Array<double>& r, const Array<double>& step, double tolerance) = 0;
+};
+
+struct NewtonResult {
+  enum class Outcome { converged, inadmissible, unstable, slow };
+  Outcome outcome = Outcome::slow;
+  int iterations = 0;
+  int linear_iterations = 0;
+  double error = 0;  ///< Estimated, relative.
+};
+
+/// Inexact Newton with a line search that keeps to admissible states. It improves u in place, and
+/// leaves its residual in r.
+NewtonResult newton(const Device& device, NonlinearSystem& system, const Array<double>& u, const Array<double>& r, double tolerance);
+
+}  // namespace fieldgrad

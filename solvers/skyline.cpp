@@ -1,0 +1,54 @@
+#include "solvers/skyline.hpp"
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+
+namespace fieldgrad {
+namespace {
+
+// Relative to the diagonal entry: above the rounding of a long elimination, below real stiffness.
+constexpr double vanishing_pivot = 1e-12;
+
+using Segment = Eigen::Map<const Eigen::VectorXd>;
+
+double dot(const double* a, const double* b, Index first, Index last) {
+  return Segment(a + first, last - first).dot(Segment(b + first, last - first));
+}
+
+}  // namespace
+
+Skyline::Skyline(std::vector<Index> first) : first_(std::move(first)), inverse_pivot_(size()) {
+  Index stored = 0;
+  for (Index row = 0; row < size(); ++row) {
+    offset_.push_back(stored - first_[row]);
+    stored += row - first_[row] + 1;
+  }
+  entries_.resize(stored);
+}
+
+void Skyline::factorise() {
+  for (Index i = 0; i < size(); ++i) {
+    double* row = entries_.data() + offset_[i];
+    for (Index j = first_[i]; j < i; ++j) {
+      const double* above = entries_.data() + offset_[j];
+      row[j] = (row[j] - dot(row, above, std::max(first_[i], first_[j]), j)) * inverse_pivot_[j];
+    }
+    const double pivot = row[i] - dot(row, row, first_[i], i);
+    inverse_pivot_[i] = pivot > vanishing_pivot * row[i] ? 1 / std::sqrt(pivot) : 0;
+  }
+}
+
+void Skyline::solve(std::span<double> x) const {
+  for (Index i = 0; i < size(); ++i) {
+    x[i] = (x[i] - dot(entries_.data() + offset_[i], x.data(), first_[i], i)) * inverse_pivot_[i];
+  }
+  for (Index i = size() - 1; i >= 0; --i) {
+    x[i] *= inverse_pivot_[i];
+    const Index length = i - first_[i];
+    Eigen::Map<Eigen::VectorXd>(x.data() + first_[i], length) -=
+        x[i] * Segment(entries_.data() + offset_[i] + first_[i], length);
+  }
+}
+
+}  // namespace fieldgrad

@@ -5,6 +5,7 @@ target_sources(fieldgrad_core PRIVATE
   homogenize.cpp
   large_deformation.cpp
   multigrid.cpp
+  particle_correction.cpp
   preflight.cpp
   solve.cpp
   solved_state.cpp

@@ -1,8 +1,9 @@
 #include "fenn/multigrid.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <cstdlib>
+#include <numeric>
 
 #include "kernels/loops.hpp"
 #include "kernels/vector_ops.hpp"
@@ -14,10 +15,14 @@
 namespace fieldgrad {
 namespace {
 
-double knob(const char* name, double usual) {
-  const char* text = std::getenv(name);
-  return text ? std::atof(text) : usual;
-}
+// Axes are halved together if their spacings are within this ratio.
+constexpr double similar_spacing = 1.51;
+// A prescribed unknown's spring, relative to its diagonal: about the stiffness of the cells beside it.
+constexpr float support_spring = 0.5F;
+// Chebyshev's degree on the finest level, the next, and all others, where steps cost little.
+constexpr std::array<int, 3> degrees{2, 3, 6};
+constexpr int highest_degree = 64;
+constexpr double span_per_squared_degree = 2.5;
 
 // The longest side of a cell over its shortest.
 double stretch(const Lattice& lattice) {
@@ -26,17 +31,23 @@ double stretch(const Lattice& lattice) {
   return *longest / *shortest;
 }
 
+// The shortest spacing among the axes that have more than one cell.
+double shortest_divisible(const Lattice& lattice) {
+  double shortest = INFINITY;
+  for (int d = 0; d < lattice.dimension; ++d) {
+    if (lattice.cells[d] > 1) shortest = std::min(shortest, lattice.spacing[d]);
+  }
+  return shortest;
+}
+
 // Halves the axes along which cells are shortest: only along those does a point smoother work.
 Lattice coarsened(const Lattice& fine) {
-  double shortest = INFINITY;
-  for (int d = 0; d < fine.dimension; ++d) {
-    if (fine.cells[d] > 1) shortest = std::min(shortest, fine.spacing[d]);
-  }
+  const double shortest = shortest_divisible(fine);
   Lattice coarse = fine;
   int cells[3];
   int nodes[3];
   for (int d = 0; d < 3; ++d) {
-    const bool halve = fine.cells[d] > 1 && fine.spacing[d] <= knob("SEMI", 1.51) * shortest;
+    const bool halve = fine.cells[d] > 1 && fine.spacing[d] <= similar_spacing * shortest;
     cells[d] = halve ? divide_up(fine.cells[d], 2) : fine.cells[d];
     nodes[d] = cells[d] + (fine.periodic(d) ? 0 : 1);
     if (halve) coarse.spacing[d] *= 2;
@@ -52,8 +63,8 @@ bool is_coarsest(const Device& device, const Medium<float>& level, Index finest_
   if (level.lattice.cells.count() == 1) return true;
   const double next = stretch(coarsened(level.lattice));
   const bool locks = level.law.solid && next > stretch(level.lattice) && next > 1.9;
-  const double per_unknown = device.is_cuda() ? 0.1 : knob("PER", 4);
-  const double budget = (knob("FLOOR", 4e5) + per_unknown * static_cast<double>(finest_unknowns)) * (locks ? knob("LOCK", 50) : 1);
+  const double per_unknown = device.is_cuda() ? 0.1 : 4;
+  const double budget = (4e5 + per_unknown * static_cast<double>(finest_unknowns)) * (locks ? 50 : 1);
   return CoarseSolver::cost(device, level.lattice, level.law.components()) <= budget;
 }
 
@@ -71,8 +82,8 @@ Medium<float> coarsened(const Device& device, const Medium<float>& fine) {
 }  // namespace
 
 Multigrid::Multigrid(const Device& device, const Medium<double>& medium, double modulus,
-                     const Grounding& grounding)
-    : device_(device), unit_(modulus * medium.lattice.spacing[medium.lattice.dimension == 3 ? 0 : 2]), sum_(device, 1) {
+                     const Grounding& grounding, const std::vector<Particles>& particles)
+    : device_(device), unit_(modulus * medium.lattice.spacing[medium.lattice.dimension == 3 ? 0 : 2]) {
   // In units of the modulus and of the first cell's length, everything is near 1 in float.
   Medium<float> finest{medium.lattice, medium.law,          Array<float>(device, medium.values.size()),
                        medium.phase,   medium.proportional, medium.ratio};
@@ -96,9 +107,17 @@ Multigrid::Multigrid(const Device& device, const Medium<double>& medium, double 
                 (levels_.size() == 2 ? fine.other : fine.springs).data(), coarse.springs.data());
   }
   coarsest_.emplace(device, levels_.back().medium, levels_.back().diagonal, levels_.back().springs);
-  run_cycle_ = device.backend().record([this] { cycle(0, sum_.data()); });
-  if (knob("SHOW", 0)) for (auto& l : levels_) printf("  level %d %d %d degree %d\n", l.medium.lattice.cells.x, l.medium.lattice.cells.y, l.medium.lattice.cells.z, l.degree);
-}
+  const Level& top = levels_.front();
+  for (std::size_t n = 0; n < particles.size() && levels_.size() > 1; ++n) {
+    corrections_.emplace_back(device, particles[n], top.medium.lattice, medium.law.components(), bound_cells(top), top.diagonal, top.springs);
+  }
+  sums_ = Array<double>(device, 1 + std::ssize(corrections_));
+  run_cycle_ = device.backend().record([this] {
+    double* sum = sums_.data();
+    cycle(0, sum);
+    for (const ParticleCorrection& correction : corrections_) correction.apply(input(), levels_.front().x.data(), ++sum);
+  });
+  }
 
 double Multigrid::bytes(const Device& device, const Medium<float>& outline, bool by_phase) {
   double floats = 0;
@@ -118,6 +137,18 @@ void Multigrid::add_level(Medium<float> medium) {
     *array = Array<float>(device_, level.medium.unknowns());
   }
 
+  sum_around_nodes(device_, lattice, bound_cells(level), level.diagonal.data());
+
+  // Once an axis is down to one cell, cells flatten, and what varies along the others is that much
+  // softer than the diagonal.
+  const double thinnest = *std::min_element(lattice.spacing, lattice.spacing + lattice.dimension);
+  const double flatness = levels_.empty() ? 1 : shortest_divisible(lattice) / thinnest;
+  level.degree = static_cast<int>(std::min<double>(degrees.at(std::min(levels_.size(), degrees.size() - 1)) * flatness, highest_degree));
+  levels_.push_back(std::move(level));
+}
+
+float* Multigrid::bound_cells(const Level& level) const {
+  const Lattice& lattice = level.medium.lattice;
   const CellShape<double> shape(lattice);
   float largest = 0;
   float sum = 0;
@@ -126,23 +157,10 @@ void Multigrid::add_level(Medium<float> medium) {
     largest = std::max(largest, slope);
     sum += slope;
   }
-  float* bounds = level.other.data();
   visit_law(level.medium.law, [&]<class Law>(Law) {
-    for_each(device_, lattice.cells.count(), BoundCell<Law>{level.medium.constants(), largest, sum, bounds});
+    for_each(device_, lattice.cells.count(), BoundCell<Law>{level.medium.constants(), largest, sum, level.other.data()});
   });
-  sum_around_nodes(device_, lattice, bounds, level.diagonal.data());
-
-  level.degree = levels_.empty() ? knob("DEG", 2) : levels_.size() == 1 ? knob("DEG1", 4) : knob("DEG2", 4);
-  if (!levels_.empty()) {
-    double longest = 0, shortest = INFINITY;
-    for (int d = 0; d < lattice.dimension; ++d) {
-      shortest = std::min(shortest, lattice.spacing[d]);
-      if (lattice.cells[d] > 1 && (longest == 0 || lattice.spacing[d] < longest)) longest = lattice.spacing[d];
-    }
-    if (longest > 0) level.degree = std::min<int>(knob("MAXDEG", 64), level.degree * std::pow(longest / shortest, knob("POW", 1)));
-  }
-  level.span = (levels_.empty() ? knob("SPAN", 2.5) : knob("SPAN1", 2.5)) * level.degree * level.degree;
-  levels_.push_back(std::move(level));
+  return level.other.data();
 }
 
 // On the finest level prescribed unknowns are held exactly. Coarser nodes need not lie on them, so
@@ -159,19 +177,22 @@ void Multigrid::ground_finest(const Grounding& grounding) {
   }
   for (const Array<Index>& held : grounding.held) {
     for_each(device_, held.size(),
-             HoldUnknown{held.data(), level.medium.lattice.nodes.count(), float(knob("SPRING", 1)),
+             HoldUnknown{held.data(), level.medium.lattice.nodes.count(), support_spring,
                          level.diagonal.data(), level.other.data()});
   }
 }
 
 double Multigrid::apply() {
   run_cycle_();
-  return sum_.to_vector().front();
+  const std::vector<double> sums = sums_.to_vector();
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
 void Multigrid::smooth(const Level& level, float*& x, float*& other, bool from_zero, double* sum) {
-  const double middle = (1 + 1 / level.span) / 2;
-  const double half_width = (1 - 1 / level.span) / 2;
+  // The diagonal bounds K, so the spectrum ends at 1. These steps damp it down to `lowest`.
+  const double lowest = 1 / (span_per_squared_degree * level.degree * level.degree);
+  const double middle = (1 + lowest) / 2;
+  const double half_width = (1 - lowest) / 2;
   double rho = half_width / middle;
   for (int k = 0; k < level.degree; ++k) {
     const double next_rho = k == 0 ? rho : 1 / (2 * middle / half_width - rho);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "fenn/coarse_solver.hpp"
+#include "fenn/particle_correction.hpp"
 #include "solvers/conjugate_gradient.hpp"
 
 namespace fieldgrad {
@@ -23,7 +24,7 @@ class Multigrid final : public Preconditioner {
  public:
   /// `modulus` is the size of the largest constant, by which all are divided on entering float.
   Multigrid(const Device& device, const Medium<double>& medium, double modulus,
-            const Grounding& grounding);
+            const Grounding& grounding, const std::vector<Particles>& particles);
   Multigrid(const Multigrid&) = delete;
   Multigrid& operator=(const Multigrid&) = delete;
 
@@ -49,10 +50,11 @@ class Multigrid final : public Preconditioner {
     Array<float> springs;  ///< Empty if there are none.
     Array<float> b, x, other;
     int degree = 0;
-    double span = 0;  ///< The smoother damps eigenvalues from 1 / span to 1.
   };
 
   void add_level(Medium<float> medium);
+  /// Leaves each cell's bound in the level's `other`.
+  float* bound_cells(const Level& level) const;
   void ground_finest(const Grounding& grounding);
   /// Leaves the level's approximate solution in its x.
   void cycle(std::size_t depth, double* sum);
@@ -63,7 +65,8 @@ class Multigrid final : public Preconditioner {
   double unit_;
   std::vector<Level> levels_;
   std::optional<CoarseSolver> coarsest_;
-  Array<double> sum_;
+  std::vector<ParticleCorrection> corrections_;
+  Array<double> sums_;
   std::function<void()> run_cycle_;
 };
 

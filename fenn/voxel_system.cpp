@@ -80,7 +80,7 @@ VoxelSystem::VoxelSystem(const Device& device, const Body& body, const Lattice& 
       contrast_(body.contrast()),
       materials_(body.arrays().on(device)),
       medium_(make_medium(device, body, materials_, lattice)),
-      multigrid_(device, medium_, body.modulus(), ground(device, lattice, supports, convection)),
+      multigrid_(device, medium_, body.modulus(), ground(device, lattice, supports, convection), find_particles(body, lattice)),
       sums_(device, 1 + std::ssize(convection)) {
   for (const Convected& surface : convection) {
     const SparseRows& matrix = surface.matrix;
@@ -143,7 +143,7 @@ CgResult VoxelSystem::solve(const Array<double>& u, const SolverOptions& options
   CgOptions settings{.tolerance = std::pow(options.tolerance, 1.0 / power),
                      .euclidean = power == 1,
                      .iterations = options.iterations,
-                     .hidden_eigenvalue = (getenv("HID") ? atof(getenv("HID")) : 1) / contrast_,
+                     .hidden_eigenvalue = 1 / contrast_,
                      .negligible_energy = power == 1 ? 1e-12 : 1e-7 / contrast_,
 .derived_error = std::move(derived_error)};
   if (options.progress) settings.progress = [&](int iteration, double error) { options.progress({stage, iteration, reported(error)}); };

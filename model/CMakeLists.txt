@@ -8,6 +8,7 @@ target_sources(fieldgrad_core PRIVATE
   linkage.cpp
   loads.cpp
   ndarray.cpp
+  particles.cpp
   phases.cpp
   problem.cpp
   restraint.cpp

@@ -64,6 +64,8 @@ class Body {
   Index solid_cells() const { return solid_cells_; }
   Index cells_left_out() const { return cells_left_out_; }
   bool is_solid(Index cell) const { return arrays_.phase.empty() || solid_[arrays_.phase[cell]] != 0; }
+  /// For each row of the table of phases.
+  const char* solid_rows() const { return solid_.data(); }
   /// False outside the grid too.
   bool is_solid(const Site& cell) const;
   bool touches_material(const Site& node) const;

@@ -35,7 +35,10 @@ class Tiles {
     endless_[root_a] |= endless_[root_b];
   }
 
-  unsigned endless(int part) { return endless_[find(part)]; }
+  Connectivity::Repeat repeat(int part) {
+ const int root = find(part);
+ return {root, shift_[part], endless_[root]};
+}
 
  private:
   // Leaves the part's shift relative to the root.
@@ -57,8 +60,8 @@ class Tiles {
 
 }  // namespace
 
-Connectivity::Connectivity(const Body& body)
-    : host_(body.host()), cells_(body.geometry().cells()), dimension_(body.geometry().dimension()),
+Connectivity::Connectivity(Device host, const Lattice& lattice, const PhaseIndex* phase, const char* marked)
+    : host_(std::move(host)), cells_(lattice.cells), dimension_(lattice.dimension),
       row_starts_(Index{cells_.y} * cells_.z + 1) {
   std::vector<std::vector<Run>> of_block(count_row_blocks(cells_));
   in_row_blocks(host_, cells_, [&](const Rows& rows) {
@@ -66,11 +69,11 @@ Connectivity::Connectivity(const Body& body)
     std::vector<int> edges(cells_.x + 2);
     for (Index row = rows.first; row < rows.last; ++row) {
       // Without a branch on each cell, which a porous image would mispredict.
-      int count = body.has_voids() ? 0 : 1;
-      edges[0] = 0;
-      for (int x = 0; x < cells_.x && body.has_voids(); ++x) {
+      int count = 0;
+      const PhaseIndex* phases = phase + row * cells_.x;
+ for (int x = 0, end = cells_.x; x < end; ++x) {
         edges[count] = x;
-        count += static_cast<int>(body.is_solid(row * cells_.x + x)) ^ (count & 1);
+        count += static_cast<int>(marked[phases[x]] != 0) ^ (count & 1);
       }
       edges[count] = cells_.x;
       for (int n = 0; n < count; n += 2) found.push_back({edges[n], edges[n + 1]});
@@ -132,26 +135,34 @@ int Connectivity::part_at(const Site& node) const {
   return -1;
 }
 
-void Connectivity::for_each_node_run(const std::function<void(int, const Site&, int)>& visit) const {
-  std::vector<int> around;
-  for (int z = 0; z < cells_.z + dimension_ - 2; ++z) {
-    for (int y = 0; y <= cells_.y; ++y) {
-      around.clear();
-      for (int corner = 0; corner < 1 << dimension_; corner += 2) {
-        const Site cell = cell_with_corner({0, y, z}, corner);
-        if (cell[1] < 0 || cell[1] == cells_.y || cell[2] < 0 || cell[2] == cells_.z) continue;
-        const int* row = &row_starts_[Index{cell[2]} * cells_.y + cell[1]];
-        for (int run = row[0]; run < row[1]; ++run) around.push_back(run);
+void Connectivity::for_each_node_run(bool periodic, const std::function<void(int, const Site&, int, const Site&)>& visit) const {
+  struct Span {
+    int first, last, part;  // The nodes [first, last].
+    Site periods;
+  };
+  const int extra = periodic ? 0 : 1;
+  const Extents nodes{cells_.x + extra, cells_.y + extra, dimension_ == 3 ? cells_.z + extra : 1};
+  std::vector<Span> spans;
+  for (Index offset = 0; offset < nodes.count(); offset += nodes.x) {
+    const Site node = site_of(nodes, offset);
+    spans.clear();
+    for (int corner = 0; corner < 1 << dimension_; corner += 2) {
+      const Site cell = cell_with_corner(node, corner);
+      const Site periods{0, cell[1] < 0 ? 1 : 0, cell[2] < 0 ? 1 : 0};
+      const int y = cell[1] + periods[1] * nodes.y;
+      const int z = cell[2] + periods[2] * nodes.z;
+      if (y == cells_.y || z == cells_.z) continue;
+      const int* row = &row_starts_[Index{z} * cells_.y + y];
+      for (int run = row[0]; run < row[1]; ++run) {
+        spans.push_back({runs_[run].first, std::min(runs_[run].last, nodes.x - 1), part_of_run_[run], periods});
+        if (runs_[run].last == nodes.x) spans.push_back({0, 0, part_of_run_[run], {1, periods[1], periods[2]}});
       }
-      std::ranges::sort(around, {}, [&](int run) { return runs_[run].first; });
-      for (std::size_t n = 0; n < around.size();) {
-        const int part = part_of_run_[around[n]];
-        Run merged = runs_[around[n]];
-        for (; n < around.size() && runs_[around[n]].first <= merged.last; ++n) {
-          merged.last = std::max(merged.last, runs_[around[n]].last);
-        }
-        visit(part, {merged.first, y, z}, merged.last - merged.first + 1);
-      }
+    }
+    std::ranges::sort(spans, {}, &Span::first);
+    for (std::size_t n = 0; n < spans.size();) {
+      Span merged = spans[n];
+      for (; n < spans.size() && spans[n].first <= merged.last; ++n) merged.last = std::max(merged.last, spans[n].last);
+      visit(merged.part, {merged.first, node[1], node[2]}, merged.last - merged.first + 1, merged.periods);
     }
   }
 }
@@ -169,9 +180,9 @@ Connectivity::Pieces Connectivity::find_pieces() const {
   return pieces;
 }
 
-std::vector<unsigned> Connectivity::endless_axes() const {
+std::vector<Connectivity::Repeat> Connectivity::repeats(bool periodic) const {
   Tiles tiles(parts_);
-  for (Index row = 0; row < Index{cells_.y} * cells_.z; ++row) {
+  for (Index row = 0; periodic && row < Index{cells_.y} * cells_.z; ++row) {
     Site node = site_of(cells_, row * cells_.x);
     const bool on_side = node[1] == 0 || (dimension_ == 3 && node[2] == 0);
     for (; node[0] < (on_side ? cells_.x : 1); ++node[0]) {
@@ -191,9 +202,9 @@ std::vector<unsigned> Connectivity::endless_axes() const {
       }
     }
   }
-  std::vector<unsigned> axes(parts_);
-  for (int part = 0; part < parts_; ++part) axes[part] = tiles.endless(part);
-  return axes;
+  std::vector<Repeat> all(parts_);
+  for (int part = 0; part < parts_; ++part) all[part] = tiles.repeat(part);
+  return all;
 }
 
 }  // namespace fieldgrad

@@ -22,7 +22,11 @@ class Connectivity {
     std::array<Site, 2> ends;
   };
 
-  explicit Connectivity(const Body& body);
+  /// Of the cells whose phase is marked.
+  Connectivity(Device host, const Lattice& lattice, const PhaseIndex* phase, const char* marked);
+  /// Of a body that has voids.
+  explicit Connectivity(const Body& body)
+      : Connectivity(body.host(), body.geometry().lattice(), body.arrays().phase.data(), body.solid_rows()) {}
 
   int parts() const { return parts_; }
   int part_of(int run) const { return part_of_run_[run]; }
@@ -44,8 +48,9 @@ class Connectivity {
     }
   }
 
-  /// Calls visit(part, first node, length) for each longest row of nodes that touch one part.
-  void for_each_node_run(const std::function<void(int, const Site&, int)>& visit) const;
+  /// Calls visit(part, first node, length, periods) for each longest row of nodes that touch
+  /// material. On a periodic grid, the nodes that touch the part are that many periods further on.
+  void for_each_node_run(bool periodic, const std::function<void(int, const Site&, int, const Site&)>& visit) const;
 
   struct Pieces {
     int count = 0;
@@ -54,8 +59,14 @@ class Connectivity {
   };
   Pieces find_pieces() const;
 
-  /// For each part, when the grid repeats: a bit for each axis along which it then has no end.
-  std::vector<unsigned> endless_axes() const;
+  /// What a part belongs to when the grid repeats.
+  struct Repeat {
+    int root;          ///< The same for all parts that are then joined.
+    Site shift;        ///< The copy of the part that is this many periods on is joined to the root.
+    unsigned endless;  ///< A bit for each axis along which the whole has no end.
+  };
+  /// Unless `periodic`, each part is on its own.
+  std::vector<Repeat> repeats(bool periodic) const;
 
  private:
   /// Calls visit(run, earlier run, y, z, dy, dz) for the runs of row (y, z) and those of an earlier

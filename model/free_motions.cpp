@@ -14,19 +14,6 @@ namespace {
 // A free rotation is known only to rounding, so a load along it may seem to do a little work.
 constexpr double rounding_share = 1e-3;
 
-// The sum over a run of probe probe^T, which is quadratic in the position along it.
-Gram inertia_of(const NodeRun& run, int components) {
-  const double n = run.length;
-  const Eigen::Vector3d middle(run.start[0] + (n - 1) / 2, run.start[1], run.start[2]);
-  Gram inertia = Gram::Zero();
-  for (int c = 0; c < components; ++c) {
-    const Motion mean = probe(middle, c);
-    const Motion slope = probe(middle + Eigen::Vector3d::UnitX(), c) - mean;
-    inertia += n * mean * mean.transpose() + n * (n * n - 1) / 12 * slope * slope.transpose();
-  }
-  return inertia;
-}
-
 // A part's loads, and their work on each of its free motions.
 struct Drive {
   double size = 0;
@@ -79,43 +66,47 @@ FreeMotions::FreeMotions(const Body& body, const Connectivity* connectivity, con
   }
   if (parts_.empty()) return;
 
-  const auto add_run = [&](int part, const Site& first, int length) {
+  const auto add_run = [&](int part, const Site& first, int length, const Site& /*periods*/) {
     if (place[part] < 0) return;
     const Eigen::Vector3d start = lever(lattice, parts_[place[part]].origin, first);
     runs_.push_back({offset_of(lattice.nodes, first), length, place[part], {start[0], start[1], start[2]}});
-    parts_[place[part]].inertia += inertia_of(runs_.back(), components_);
+    const double n = length;
+    for (int c = 0; c < components_; ++c) {
+ parts_[place[part]].inertia += run_gram(runs_.back().start, c, n, n * (n - 1) / 2, n * (n - 1) * (2 * n - 1) / 6);
+}
   };
   if (connectivity != nullptr) {
-    connectivity->for_each_node_run(add_run);
+    connectivity->for_each_node_run(false, add_run);
   } else {
     for (Index node = 0; node < lattice.nodes.count(); node += lattice.nodes.x) {
-      add_run(0, site_of(lattice.nodes, node), lattice.nodes.x);
+      add_run(0, site_of(lattice.nodes, node), lattice.nodes.x, {});
     }
   }
 }
 
-std::vector<Motion> FreeMotions::moments(const Device& device, const Array<NodeRun>& runs, const Array<double>& field) const {
-  const Array<double> of_runs(device, 6 * runs.size());
-  for_each(device, runs.size(), RunMoments{runs.data(), field.data(), field.size() / components_, components_, of_runs.data()});
+std::vector<Motion> FreeMotions::moments(const Device& device, const RunField<double>& field) const {
+  const Array<double> of_runs(device, 6 * std::ssize(runs_));
+  for_each(device, std::ssize(runs_), RunMoments<double>{field, of_runs.data()});
   const Array<double> local = of_runs.on(device.host());
   std::vector<Motion> totals(parts_.size(), Motion::Zero());
-  for (Index run = 0; run < runs.size(); ++run) totals[runs_[run].part] += Motion(&local[6 * run]);
+  for (Index run = 0; run < std::ssize(runs_); ++run) totals[runs_[run].part] += Motion(&local[6 * run]);
   return totals;
 }
 
 void FreeMotions::remove_from(const Device& device, const Array<double>& field) const {
   if (parts_.empty()) return;
   const Array<NodeRun> runs(device, runs_);
-  const std::vector<Motion> totals = moments(device, runs, field);
+  const RunField<double> along_runs{runs.data(), field.data(), field.size() / components_, components_};
+  const std::vector<Motion> totals = moments(device, along_runs);
   std::vector<double> amounts;
   for (std::size_t p = 0; p < parts_.size(); ++p) {
     const Motions& motions = parts_[p].motions;
     const Eigen::MatrixXd inertia = motions.transpose() * parts_[p].inertia * motions;
-    const Motion amount = motions * inertia.ldlt().solve(motions.transpose() * totals[p]);
+    const Motion amount = -motions * inertia.ldlt().solve(motions.transpose() * totals[p]);
     amounts.insert(amounts.end(), amount.begin(), amount.end());
   }
   const Array<double> motions(device, amounts);
-  for_each(device, runs.size(), SubtractMotion{runs.data(), motions.data(), field.size() / components_, components_, field.data()});
+  for_each(device, runs.size(), AddMotion<double>{along_runs, motions.data()});
 }
 
 int FreeMotions::settle(NodalLoads& loads, double all_loads, const Body& body, const Sources& sources) const {

@@ -42,7 +42,7 @@ class FreeMotions {
   std::vector<std::string> describe() const;
 
  private:
-  std::vector<Motion> moments(const Device& device, const Array<NodeRun>& runs, const Array<double>& field) const;
+  std::vector<Motion> moments(const Device& device, const RunField<double>& field) const;
 
   int components_ = 0;
   std::vector<Part> parts_;

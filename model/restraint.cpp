@@ -43,6 +43,12 @@ Motion about(const Motion& motion, const Eigen::Vector3d& lever) {
   return (Motion() << motion.head<3>() + motion.tail<3>().cross(lever), motion.tail<3>()).finished();
 }
 
+Gram run_gram(const double (&start)[3], int component, double weight, double first, double second) {
+  const Motion base = probe(Eigen::Vector3d(start), component);
+  const Motion slope = probe(Eigen::Vector3d::UnitX(), component) - Motion::Unit(component);
+  return base * (weight * base + first * slope).transpose() + slope * (first * base + second * slope).transpose();
+}
+
 bool is_possible(int entry, int components) {
   return entry < components || components == 3 || (components == 2 && entry == 5);
 }

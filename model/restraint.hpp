@@ -23,6 +23,10 @@ Motion probe(const Eigen::Vector3d& lever, int component);
 /// The same motion about an origin that is at `lever` from its own.
 Motion about(const Motion& motion, const Eigen::Vector3d& lever);
 
+/// The sum of w probe probe^T along a row of nodes i = 0, 1, ... from `start`, given the sums of w,
+/// w i and w i^2.
+Gram run_gram(const double (&start)[3], int component, double weight, double first, double second);
+
 /// Which of a Motion's entries a field has.
 bool is_possible(int entry, int components);
 

@@ -13,10 +13,10 @@ UnitCell::UnitCell(Body whole, bool periodic)
   const Connectivity connectivity(body_);
   std::vector<bool> kept = supported_parts(body_, connectivity, supports_);
   if (periodic) {
-    const std::vector<unsigned> axes = connectivity.endless_axes();
-    for (std::size_t part = 0; part < axes.size(); ++part) {
-      kept[part] = axes[part] != 0;
-      spans_.at(axes[part]) = true;
+    const std::vector<Connectivity::Repeat> repeats = connectivity.repeats(true);
+    for (std::size_t part = 0; part < repeats.size(); ++part) {
+      kept[part] = repeats[part].endless != 0;
+      spans_.at(repeats[part].endless) = true;
     }
   } else {
     spans_.back() = !supports_[0].empty();

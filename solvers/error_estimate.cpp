@@ -7,7 +7,9 @@ namespace fieldgrad {
 namespace {
 
 constexpr double search_factor = 0.9;
-constexpr double safety = 0.5;
+// Porous bodies have soft modes that show themselves late. At one half, a run on a battery electrode
+// stopped with twice the error that it claimed.
+constexpr double safety = 0.25;
 
 }  // namespace
 

@@ -4,7 +4,13 @@
 
 namespace fieldgrad {
 
-FIELDGRAD_FOR_EACH_INDEX(RunMoments);
-FIELDGRAD_FOR_EACH_INDEX(SubtractMotion);
+FIELDGRAD_FOR_EACH_INDEX(RunMoments<float>);
+FIELDGRAD_FOR_EACH_INDEX(RunMoments<double>);
+FIELDGRAD_FOR_EACH_INDEX(AddMotion<float>);
+FIELDGRAD_FOR_EACH_INDEX(AddMotion<double>);
+FIELDGRAD_FOR_EACH_INDEX(SumMoments);
+FIELDGRAD_FOR_EACH_INDEX(RunTies);
+FIELDGRAD_FOR_EACH_INDEX(ClearMarked);
+FIELDGRAD_REDUCE(MoveParts);
 
 }  // namespace fieldgrad

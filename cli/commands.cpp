@@ -26,6 +26,12 @@ Device open_device(const std::string& name) {
   }
 }
 
+// Problem files that share a folder must not share their results.
+fs::path usual_folder(const fs::path& file) {
+  const fs::path results = file.parent_path() / "results";
+  return file.filename() == "problem.toml" ? results : results / file.stem();
+}
+
 std::string picture_name(const Job& job) { return fmt::format("{}.png", name_of(job.output.picture)); }
 
 // The names that are known before the work is done.
@@ -44,7 +50,7 @@ class Run {
       : device_(open_device(device)),
         job_(read_job(file)),
         reading_(progress_.seconds()),
-        folder_(output.empty() ? file.parent_path() / "results" / file.stem() : output, job_.inputs, planned_files(job_)) {
+        folder_(output.empty() ? usual_folder(file) : output, job_.inputs, planned_files(job_)) {
     job_.options.solver.progress = [this](const Progress& progress) { progress_.show(progress); };
   }
 

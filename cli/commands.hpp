@@ -5,7 +5,7 @@
 
 namespace fieldgrad::cli {
 
-/// An empty `output` means results/NAME beside the problem file.
+/// An empty `output` means a folder under results/, beside the problem file.
 void run(const std::filesystem::path& file, const std::filesystem::path& output, const std::string& device);
 
 void check(const std::filesystem::path& file, const std::string& device_name);

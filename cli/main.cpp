@@ -35,7 +35,7 @@ int run_program(int count, char** arguments) {
     command->add_option("-d,--device", device, "Where to compute; auto takes a GPU if there is one")
         ->transform(CLI::IsMember({"auto", "cpu", "cuda"}, CLI::ignore_case));
   }
-  run->add_option("-o,--output", output, "The folder for results (default: results/NAME beside the problem file)");
+  run->add_option("-o,--output", output, "The folder for results (default: results/ beside problem.toml, results/NAME/ beside NAME.toml)");
   try {
     program.parse(count, arguments);
   } catch (const CLI::ParseError& error) {

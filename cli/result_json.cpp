@@ -89,6 +89,8 @@ Json to_json(const Job& job, const Device& device, const Solution& solution, boo
     json["convection_flows"] = solution.convection_flows;
     json["applied_heat"] = solution.applied_heat;
   }
+  if (solution.apparent_modulus) json["apparent_modulus"] = *solution.apparent_modulus;
+  if (solution.apparent_conductivity) json["apparent_conductivity"] = *solution.apparent_conductivity;
   json["removed_motions"] = solution.removed_motions;
   for (const Statistics& group : solution.statistics()) json["statistics"].push_back(to_json(group));
   for (const LoadStep& step : solution.curve) {

@@ -105,6 +105,8 @@ void print_summary(const Job& job, const Device& device, const Solution& solutio
     if (load.convection) print_line("heat flow in", figure(solution.convection_flows[n]) + " by convection on " + describe(load.on));
   }
   if (job.problem.physics != Physics::heat) print_line("strain energy", figure(solution.strain_energy));
+  if (solution.apparent_modulus) print_line("apparent", "modulus " + figure(*solution.apparent_modulus));
+  if (solution.apparent_conductivity) print_line("apparent", "conductivity " + figure(*solution.apparent_conductivity));
   if (!solution.curve.empty()) print_line("load steps", fmt::format("{}", solution.curve.size() - 1));
   print_notes(solution.notes);
 }

@@ -1,4 +1,5 @@
 target_sources(fieldgrad_core PRIVATE
+  apparent.cpp
   coarse_solver.cpp
   effective_properties.cpp
   fields.cpp

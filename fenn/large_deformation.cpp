@@ -201,7 +201,7 @@ Deformed solve_large_deformation(SupportedBody& body, const SolverOptions& optio
     std::swap(result.u, trial);
     reached = system.load_factor;
     result.error = outcome.error;
-    result.curve.push_back({.load_factor = reached, .reactions = body.reactions(residual), .newton_iterations = outcome.iterations});
+    result.curve.push_back({.load_factor = reached, .reactions = body.reactions(residual, reached), .newton_iterations = outcome.iterations});
     gauge.read(result.u, result.curve.back());
     if (outcome.iterations <= quick_newton) step = std::min(2 * step, largest_step);
   }

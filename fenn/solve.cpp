@@ -1,7 +1,6 @@
 #include "fieldgrad/fenn/solve.hpp"
 
-#include <numeric>
-
+#include "fenn/apparent.hpp"
 #include "fenn/large_deformation.hpp"
 #include "fenn/preflight.hpp"
 #include "fenn/supported_body.hpp"
@@ -74,6 +73,7 @@ class Solver {
     } else if (models_.solid) {
       strain();
     }
+    add_apparent_properties(problem_, models_.geometry.grid(), result_);
     static_cast<Fields&>(result_) = Fields(models_.geometry.grid(), solid_, heat_);
     if (!failure.empty()) throw LoadStepError(failure, std::move(result_));
     return std::move(result_);
@@ -88,8 +88,8 @@ class Solver {
     body.model().free_motions.remove_from(device_, u);
     result_.iterations += outcome.iterations;
     result_.error += outcome.error;
-    return {u, body.reactions(outcome.residual)};
-  }
+    return {u, body.linear_reactions(outcome.residual)};
+}
 
   void conduct() {
     const VoxelModel& model = *models_.heat;

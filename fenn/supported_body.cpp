@@ -29,7 +29,7 @@ SupportedBody::SupportedBody(const Device& device, const VoxelModel& model, cons
       model_(model),
       system_(device, model.body, model.body.geometry().lattice(), model.supports, model.convection),
       offset_(model.body.storage().law.solid ? 0 : typical_temperature(model)),
-      rise_(rise) {
+      rise_(rise), plates_(find_plates()) {
   SparseVector sparse = model.loads.sparse;
   for (const Convected& surface : model.convection) {
     sparse.add(surface.ambient.unknowns, surface.ambient.values);
@@ -64,27 +64,64 @@ Array<double> SupportedBody::prescribed() const {
   return u;
 }
 
-Matrix SupportedBody::reactions(const Array<double>& residual) const {
+bool SupportedBody::is_determinate(int component) const {
+  const std::vector<Prescribed>& entries = model_.supports[component];
+  const bool one_fix = std::ranges::all_of(entries, [&](const Prescribed& entry) { return entry.fix == entries.front().fix; });
+  return model_.convection.empty() && (one_fix || (model_.apart && model_.gross_load == 0));
+}
+
+Matrix SupportedBody::reactions(const Array<double>& residual, double load_factor) const {
   Matrix sums(model_.fixes, std::vector<double>(model_.body.components()));
   for (int c = 0; c < model_.body.components(); ++c) {
+    if (model_.supports[c].empty()) continue;
+    if (is_determinate(c)) {
+      sums[model_.supports[c].front().fix][c] -= load_factor * model_.applied_load[c];
+      continue;
+    }
     const std::vector<double> values = gather(device_, residual, unknowns_of(model_.supports, c, model_.body.geometry().nodes().count()));
     for (std::size_t n = 0; n < values.size(); ++n) sums[model_.supports[c][n].fix][c] -= values[n];
   }
   return sums;
 }
 
+std::optional<SupportedBody::Plates> SupportedBody::find_plates() const {
+  if (model_.gross_load != 0 || !model_.convection.empty() || !rise_.empty() || model_.apart) return {};
+  std::optional<Plates> found;
+  for (int c = 0; c < model_.body.components(); ++c) {
+    const std::vector<Prescribed>& entries = model_.supports[c];
+    if (entries.empty()) continue;
+    const auto [low, high] = std::ranges::minmax(entries, {}, &Prescribed::value);
+    if (low.value == high.value) continue;
+    const bool two_plates = low.fix != high.fix && std::ranges::all_of(entries, [ends = std::array{low, high}](const Prescribed& entry) {
+      const Prescribed& end = ends[entry.fix == ends[0].fix ? 0 : 1];
+      return entry.fix == end.fix && entry.value == end.value;
+    });
+    if (found || !two_plates) return {};
+    found = {c, {low.fix, high.fix}, high.value - low.value};
+  }
+  return found;
+}
+
+Matrix SupportedBody::linear_reactions(const Array<double>& residual) const {
+  Matrix sums = reactions(residual);
+  if (plates_) {
+    const double force = system_.stiffness_energy() / plates_->travel;
+    sums[plates_->fixes[0]][plates_->component] = -force;
+    sums[plates_->fixes[1]][plates_->component] = force;
+  }
+  return sums;
+}
+
 double SupportedBody::reaction_error(const Array<double>& residual) const {
   const Index volume = model_.body.geometry().nodes().count();
-  const Matrix of_fixes = reactions(residual);
+  const Matrix of_fixes = linear_reactions(residual);
   double imbalance = 0;
   double size = 0;
   for (int c = 0; c < model_.body.components(); ++c) {
-    if (model_.supports[c].empty()) continue;
+    for (const std::vector<double>& reaction : of_fixes) size = std::max(size, std::abs(reaction[c]));
+    if (model_.supports[c].empty() || is_determinate(c) || (plates_ && plates_->component == c)) continue;
     double net = reduce(device_, volume, Total{residual.data() + c * volume}).value[0];
-    for (const std::vector<double>& reaction : of_fixes) {
-      net += reaction[c];
-      size = std::max(size, std::abs(reaction[c]));
-    }
+    for (const std::vector<double>& reaction : of_fixes) net += reaction[c];
     imbalance = std::hypot(imbalance, net);
   }
   // Reactions that vanish, as under a pure moment, are measured against the nodal forces at work.

@@ -22,8 +22,13 @@ class SupportedBody {
   /// A field that holds the prescribed values, and zero elsewhere.
   Array<double> prescribed() const;
 
-  /// For each fix, minus the sum of the residual over what it prescribes.
-  Matrix reactions(const Array<double>& residual) const;
+  /// For each fix, minus the sum of the residual over what it prescribes. Where equilibrium alone
+  /// decides a reaction, under that share of the loads, it is taken from there, and is exact.
+  Matrix reactions(const Array<double>& residual, double load_factor = 1) const;
+
+  /// The same after a linear solve. If all that drives the body is the motion of one fix against
+  /// another, the force between them comes from the energy, which has twice the field's digits.
+  Matrix linear_reactions(const Array<double>& residual) const;
 
   /// Estimates their relative error from how far they are from balancing the loads. A slender body
   /// has far more energy in bending than its reactions suggest, so they converge after its fields.
@@ -35,11 +40,21 @@ class SupportedBody {
   std::shared_ptr<SolvedState> state(const Array<double>& u) const;
 
  private:
+  struct Plates {
+    int component;
+    int fixes[2];
+    double travel;  ///< Of the second against the first.
+  };
+
+  bool is_determinate(int component) const;
+  std::optional<Plates> find_plates() const;
+
   const Device& device_;
   const VoxelModel& model_;
   VoxelSystem system_;
   double offset_;
   Array<double> rise_;
+  std::optional<Plates> plates_;
 };
 
 }  // namespace fieldgrad

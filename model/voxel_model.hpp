@@ -17,6 +17,8 @@ struct VoxelModel {
   std::size_t fixes;  ///< How many the problem has.
   Supports supports;
   std::vector<Convected> convection;
+  /// There are several fixes, but no part of the body has two of them.
+  bool apart = false;
   NodalLoads loads;
   FreeMotions free_motions;
   /// The sum of `loads`, by component.

@@ -16,6 +16,7 @@ namespace {
 constexpr double harmless_drift = 0.05;
 constexpr double singular_condition = 1e16;
 constexpr int most_restarts = 4;
+constexpr int longest_stall = 1000;
 constexpr double derived_digits = 1e-3;
 
 // Turns an error in energy into relative errors, from what is known of the solution's size.
@@ -99,6 +100,7 @@ class Iteration {
       if (spent) return stop("the limit on iterations was reached");
       if (!step()) return stop(beyond_precision);
       if (estimate_.condition() > singular_condition) return stop("the matrix is singular");
+      if (iterations_ > best_iteration_ + longest_stall) return stop("it has stopped falling");
       if (options_.progress) options_.progress(iterations_, error());
     }
   }
@@ -143,6 +145,10 @@ class Iteration {
     const double rz = preconditioner_.apply() / to_float_;
     beta_ = rz / std::exchange(rz_, rz);
     ++iterations_;
+    if (rz_ < best_rz_ / 2) {
+ best_rz_ = rz_;
+ best_iteration_ = iterations_;
+}
     return true;
   }
 
@@ -175,6 +181,8 @@ class Iteration {
   ErrorScale scale_;
   double target_ = options_.tolerance;
   int iterations_ = 0;
+  int best_iteration_ = 0;
+  double best_rz_ = std::numeric_limits<double>::infinity();
   double to_float_ = 0;
   double rz_ = std::numeric_limits<double>::infinity();
   double beta_ = 0;

@@ -3,12 +3,15 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <random>
 
 namespace fieldgrad {
 namespace {
 
-// Relative to the diagonal entry: above the rounding of a long elimination, below real stiffness.
-constexpr double vanishing_pivot = 1e-12;
+// A pivot is the energy v . A v of a mode v, and its rounding error grows with v . diag(A) v, which
+// for the rotation of a long body is far more than the diagonal entry. Random probes estimate that.
+constexpr int probes = 8;
+constexpr double vanishing_energy = 2e-15;
 
 using Segment = Eigen::Map<const Eigen::VectorXd>;
 
@@ -28,6 +31,9 @@ Skyline::Skyline(std::vector<Index> first) : first_(std::move(first)), inverse_p
 }
 
 void Skyline::factorise() {
+  std::minstd_rand random;
+  std::uniform_real_distribution<double> unit_variance(-std::sqrt(3.0), std::sqrt(3.0));
+  Eigen::Matrix<double, probes, Eigen::Dynamic> probed(probes, size());
   for (Index i = 0; i < size(); ++i) {
     double* row = entries_.data() + offset_[i];
     for (Index j = first_[i]; j < i; ++j) {
@@ -35,7 +41,11 @@ void Skyline::factorise() {
       row[j] = (row[j] - dot(row, above, std::max(first_[i], first_[j]), j)) * inverse_pivot_[j];
     }
     const double pivot = row[i] - dot(row, row, first_[i], i);
-    inverse_pivot_[i] = pivot > vanishing_pivot * row[i] ? 1 / std::sqrt(pivot) : 0;
+    Eigen::Matrix<double, probes, 1> mode;
+    for (double& entry : mode) entry = std::sqrt(row[i]) * unit_variance(random);
+    for (Index j = first_[i]; j < i; ++j) mode -= row[j] * probed.col(j);
+    inverse_pivot_[i] = pivot > vanishing_energy * mode.squaredNorm() / probes ? 1 / std::sqrt(pivot) : 0;
+    probed.col(i) = mode * inverse_pivot_[i];
   }
 }
 

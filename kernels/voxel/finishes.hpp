@@ -3,6 +3,7 @@
 //
 // A finish has `read`, which a traversal calls early to hide the wait for memory, and `write`,
 // which returns the node's term of a sum. `volume` is the distance between components.
+// `for_each_array` names what it touches beside the kernel's input, for prefetching.
 #pragma once
 
 #include <cstdint>
@@ -58,6 +59,11 @@ struct Store {
 
   T* out;
 
+  template <class Visit>
+  void for_each_array(const Visit& visit) const {
+visit(out, C);
+  }
+
   FIELDGRAD_INLINE Early read(Index /*node*/, Index /*volume*/) const { return {}; }
 
   FIELDGRAD_INLINE Term<T> write(Index node, Index volume, const Early& /*early*/,
@@ -74,6 +80,11 @@ struct StoreDiagonal {
   struct Early {};
 
   Diagonal* out;
+
+  template <class Visit>
+  void for_each_array(const Visit& visit) const {
+visit(out, 1);
+  }
 
   FIELDGRAD_INLINE Early read(Index /*node*/, Index /*volume*/) const { return {}; }
 
@@ -94,6 +105,11 @@ struct Product {
 
   const Stored* u;
   double* out;
+
+  template <class Visit>
+  void for_each_array(const Visit& visit) const {
+visit(out, C);
+  }
 
   FIELDGRAD_INLINE Early read(Index node, Index volume) const {
     Early early;
@@ -143,6 +159,14 @@ struct Relax : Relaxation {
     float u[C], previous[C], b[C], spring[C];
     Diagonal diagonal;
   };
+
+  template <class Visit>
+  void for_each_array(const Visit& visit) const {
+visit(out, C);
+visit(b, C);
+visit(diagonal, 1);
+if (Springs) visit(springs, C);
+  }
 
   FIELDGRAD_INLINE Early read(Index node, Index volume) const {
     Early early;

@@ -31,6 +31,7 @@ struct ForceBuffers {
 template <class T>
 struct CellRow {
   Index nodes[4];  ///< The rows of nodes around it: lower and upper y, then the same above.
+  Index ahead;  ///< How far on, in nodes, to prefetch.
   Index volume;
   Index first_cell;
   Index all_cells;
@@ -38,6 +39,7 @@ struct CellRow {
   bool periodic;
   T *along_y, *along_z, *from_right, *from_left;
   Index stride;
+  const Streams* streams;
 };
 
 // A row's last vector reaches into the next row, harmlessly, but must not leave the array.
@@ -133,10 +135,15 @@ FIELDGRAD_INLINE void vector_of_cells(const Sweep<Kernel, Stored>& work, const C
       modes[c][2 * r] = load_before<T, Lanes, Last>(nodes + x, end);
       modes[c][2 * r + 1] = Last ? (wraps ? broadcast<V>(static_cast<T>(nodes[0])) : right) : right;
     }
+    // Of the next row of cells, only the upper rows of nodes are not yet in the nearest cache.
+    FIELDGRAD_UNROLL
+    for (int r = 1; r < corners / 2; r += 2) __builtin_prefetch(work.inputs[c] + row.nodes[r] + row.ahead + x);
     to_modes(modes[c]);
   }
   V constants[Kernel::constants];
   load_constants<Kernel, Lanes, Last>(work.constants, row.first_cell + x, row.all_cells, constants);
+  if (!Kernel::by_phase) __builtin_prefetch(work.constants.values + row.first_cell + x + row.ahead);
+  for (int n = 0; n < row.streams->count; ++n) __builtin_prefetch(row.streams->start[n] + (row.nodes[0] + x) * sizeof(T));
   V forces[Kernel::outputs][corners];
   run_cell(work.kernel, modes, constants, forces);
   FIELDGRAD_UNROLL
@@ -170,7 +177,7 @@ FIELDGRAD_INLINE void row_of_cells(const Sweep<Kernel, Stored>& work, const Cell
 
 template <int Lanes, class Kernel, class Stored, class T>
 FIELDGRAD_INLINE void tile_of_cells(const Sweep<Kernel, Stored>& shared, const Tiling& tiling,
-                                    Tile tile, T* scratch, const ChunkConsumer<Kernel>& consume) {
+                                    Tile tile, T* scratch, const Streams& streams, const ChunkConsumer<Kernel>& consume) {
   const Sweep<Kernel, Stored> work = shared;  // No store can alias a local copy.
   const Lattice& lattice = work.lattice;
   const Extents nodes = lattice.nodes;
@@ -180,11 +187,13 @@ FIELDGRAD_INLINE void tile_of_cells(const Sweep<Kernel, Stored>& shared, const T
   T* const from_left = from_right + sizes.chunk;
   CellRow<T> row{};
   row.volume = nodes.count();
+  row.ahead = std::clamp(nodes.x, 64, 512);
   row.all_cells = lattice.cells.count();
   row.cells = lattice.cells.x;
   row.periodic = lattice.periodic(0);
   row.along_y = scratch;
   row.stride = sizes.chunk_stride;
+  row.streams = &streams;
 
   const int first_y = tile.y0 > 0 || lattice.periodic(1) ? tile.y0 - 1 : 0;
   const int first_z = Kernel::dimension == 3 && (tile.z0 > 0 || lattice.periodic(2)) ? tile.z0 - 1 : 0;
@@ -215,8 +224,7 @@ FIELDGRAD_INLINE void tile_of_cells(const Sweep<Kernel, Stored>& shared, const T
 }
 
 template <class Kernel, class Stored>
-void compute_forces(CpuBackend& backend, const Sweep<Kernel, Stored>& work,
-                    const ChunkConsumer<Kernel>& consume) {
+void compute_forces(CpuBackend& backend, const Sweep<Kernel, Stored>& work, const Streams& streams, const ChunkConsumer<Kernel>& consume) {
   using T = typename Kernel::Real;
   const Tiling tiling(work.lattice, backend.threads());
   const Index entries = ForceBuffers(work.lattice, tiling, Kernel::outputs).total();
@@ -226,7 +234,7 @@ void compute_forces(CpuBackend& backend, const Sweep<Kernel, Stored>& work,
     vectorised(backend, [&](auto width) {
       for (auto t = static_cast<int>(first); t < last; ++t) {
         tile_of_cells<width() / sizeof(T)>(work, tiling, tiling.tile(t),
-                                           scratch + first / tiles_each * entries, consume);
+                                           scratch + first / tiles_each * entries, streams, consume);
       }
     });
   });

@@ -24,6 +24,13 @@ struct ForceChunk {
   Index stride;
 };
 
+/// The arrays that the finish will touch, each with entries of the kernel's own size. They are
+/// prefetched while forces are computed, so that arithmetic and memory are busy at the same time.
+struct Streams {
+  const char* start[16];
+  int count = 0;
+};
+
 Index count_chunks(const Lattice& lattice);
 
 template <class Kernel>
@@ -31,8 +38,7 @@ using ChunkConsumer = std::function<void(const ForceChunk<typename Kernel::Real>
 
 /// Hands every chunk of forces to `consume`, from several threads. forces_cpu.hpp defines it.
 template <class Kernel, class Stored>
-void compute_forces(CpuBackend& backend, const Sweep<Kernel, Stored>& work,
-                    const ChunkConsumer<Kernel>& consume);
+void compute_forces(CpuBackend& backend, const Sweep<Kernel, Stored>& work, const Streams& streams, const ChunkConsumer<Kernel>& consume);
 
 template <int C, class Finish, class T>
 void finish_chunk(const CpuBackend& backend, const Finish& shared, Index nodes,
@@ -62,7 +68,13 @@ void finish_chunk(const CpuBackend& backend, const Finish& shared, Index nodes,
 template <class Kernel, class Stored, class Finish>
 void sweep(CpuBackend& backend, const Sweep<Kernel, Stored>& work, const Finish& finish, double* sum) {
   std::vector<double> partials(sum != nullptr ? count_chunks(work.lattice) : 0);
-  compute_forces(backend, work, [&](const ForceChunk<typename Kernel::Real>& chunk) {
+  Streams streams;
+  finish.for_each_array([&](const auto* array, int components) {
+    for (int c = 0; c < components && sizeof *array == sizeof(typename Kernel::Real); ++c) {
+      streams.start[streams.count++] = reinterpret_cast<const char*>(array + c * work.lattice.nodes.count());
+    }
+  });
+  compute_forces(backend, work, streams, [&](const ForceChunk<typename Kernel::Real>& chunk) {
     finish_chunk<Kernel::outputs>(backend, finish, work.lattice.nodes.count(), chunk,
                                   sum != nullptr ? &partials[chunk.number] : nullptr);
   });

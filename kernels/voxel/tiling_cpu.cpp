@@ -29,8 +29,9 @@ Tiling::Tiling(const Lattice& lattice, int threads)
           ? 1
           : std::min<Index>(nodes_.plane() / strip_nodes, nodes_.y / least_strip_rows);
   strips_ = static_cast<int>(std::clamp<Index>(for_cache, 1, chunks_per_plane_));
-  // Split further until every worker has the same number of tiles, along the longer way.
-  if (nodes_.z > nodes_.y / strips_) {
+  // Split further until every worker has the same number of tiles, by slabs if there are enough
+  // planes, since their memory is contiguous.
+  if (2 * nodes_.z > nodes_.y / strips_) {
     slabs_ = std::min(workers_ / std::gcd(workers_, strips_), nodes_.z);
   } else {
     slabs_ = 1;

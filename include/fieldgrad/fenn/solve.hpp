@@ -35,6 +35,9 @@ struct Solution : Fields {
   /// The sums of the loads that act on supported material, convection apart.
   std::vector<double> applied_force;
   double applied_heat = 0;
+  /// If nothing but two opposite sides with uniform values drives the body: the mean stress over
+  /// the mean strain, or the mean heat flux over the mean gradient, pores included.
+  std::optional<double> apparent_modulus, apparent_conductivity;
 
   Index unsupported_cells = 0;
   /// Rigid motions that nothing stops or drives, and that the result is therefore free of.

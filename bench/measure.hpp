@@ -1,0 +1,44 @@
+// The measurements that run.py puts into its table. Each returns its figures by name.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "fieldgrad/kernels/device.hpp"
+#include "fieldgrad/model/problem.hpp"
+
+namespace fieldgrad::bench {
+
+using Figures = std::map<std::string, double>;
+
+/// The median seconds of one call, after a first call that warms the memory pool. Calls are timed
+/// `batch` at a time, and repeated for about two seconds: at least 3 times, unless one takes longer.
+template <class Work>
+double median_seconds(const Device& device, int batch, const Work& work) {
+  work();
+  std::vector<double> times;
+  for (double spent = 0; times.size() < 25 && (spent < 2 || (times.size() < 3 && spent < 10));) {
+    device.synchronize();
+    const auto start = std::chrono::steady_clock::now();
+    for (int n = 0; n < batch; ++n) work();
+    device.synchronize();
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    spent += elapsed.count();
+    times.push_back(elapsed.count() / batch);
+  }
+  std::ranges::sort(times);
+  return times[times.size() / 2];
+}
+
+/// One 3D elastic stiffness product on a cube with a modulus per cell. With `sparse` it is also
+/// compared with, and timed beside, Eigen's product with the assembled matrix.
+Figures measure_product(const Device& device, int size, bool single, bool sparse);
+
+/// Jacobi-preconditioned CG on the kernel of a heat problem, stopped by an oracle as soon as twice
+/// its energy is within a millionth of `exact`.
+Figures measure_jacobi(const Device& device, const Problem& problem, double exact);
+
+}  // namespace fieldgrad::bench

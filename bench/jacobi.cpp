@@ -24,15 +24,21 @@ Figures measure_jacobi(const Device& device, const Problem& problem, double exac
   const Array<float> z(device, size);
   const auto p = Array<float>::zeros(device, size);
   // For heat on cubic cells the multigrid's diagonal is the true one, times a constant.
-  const Relaxation jacobi{.u = nullptr, .previous = nullptr, .b = b.data(), .diagonal = system.multigrid().diagonal().data(),
-                          .springs = nullptr, .out = z.data(), .weight = 1};
+  const Relaxation jacobi{.u = nullptr,
+                          .previous = nullptr,
+                          .b = b.data(),
+                          .diagonal = system.multigrid().diagonal().data(),
+                          .springs = nullptr,
+                          .out = z.data(),
+                          .weight = 1};
   double energy = system.residual(u.data(), r.data(), r.data()).energy;
   for_each(device, size, Narrow{r.data(), 1, b.data()});
 
   device.synchronize();
   const auto start = std::chrono::steady_clock::now();
   int iterations = 0;
-  for (double rz = INFINITY, step = 0; energy > exact * (1 + 1e-6) && iterations < most_iterations; ++iterations) {
+  for (double rz = INFINITY, step = 0; energy > exact * (1 + 1e-6) && iterations < most_iterations;
+       ++iterations) {
     for_each(device, size, RelaxFromZero<1, false>{jacobi, size});
     const double next = reduce(device, size, Dot<float, float>{b.data(), z.data()}).value[0];
     reduce(device, size, NextDirection{z.data(), step, next / rz, u.data(), p.data()});

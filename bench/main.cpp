@@ -27,8 +27,10 @@ Figures measure_job(const Device& device, const cli::Job& job) {
       figures = {{"answer", result.effective[0][0]}, {"iterations", result.iterations}};
     } else {
       const Solution result = solve(job.problem, device, job.options.solver);
-      figures = {{"answer", result.reactions.empty() ? result.heat_flows[0] : result.reactions.back()[0]},
-                 {"energy", result.strain_energy}, {"iterations", result.iterations}};
+      figures = {
+          {"answer", result.reactions.empty() ? result.heat_flows[0] : result.reactions.back()[0]},
+          {"energy", result.strain_energy},
+          {"iterations", result.iterations}};
     }
   });
   figures["seconds"] = seconds;
@@ -60,8 +62,9 @@ int run(int count, char** arguments) {
   const Device device = Device::named(device_name);
   nlohmann::json json = copy->parsed()      ? measure_copy(device)
                         : product->parsed() ? measure_product(device, size, single, sparse)
-                        : jacobi->parsed()  ? measure_jacobi(device, cli::read_job(file).problem, exact)
-                                            : measure_job(device, cli::read_job(file));
+                        : jacobi->parsed()
+                            ? measure_jacobi(device, cli::read_job(file).problem, exact)
+                            : measure_job(device, cli::read_job(file));
   json["device"] = device.name();
   json["cuda"] = device.is_cuda();
   std::cout << json << '\n';

@@ -15,7 +15,8 @@ namespace fieldgrad::bench {
 using Figures = std::map<std::string, double>;
 
 /// The median seconds of one call, after a first call that warms the memory pool. Calls are timed
-/// `batch` at a time, and repeated for about two seconds: at least 3 times, unless one takes longer.
+/// `batch` at a time, and repeated for about two seconds: at least 3 times, unless one takes
+/// longer.
 template <class Work>
 double median_seconds(const Device& device, int batch, const Work& work) {
   work();

@@ -22,7 +22,8 @@ Device open_device(const std::string& name) {
   try {
     return Device::named(name);
   } catch (const ResourceError& missing) {
-    throw ResourceError(fmt::format("there is no GPU to use: {}; run with --device cpu", missing.what()));
+    throw ResourceError(
+        fmt::format("there is no GPU to use: {}; run with --device cpu", missing.what()));
   }
 }
 
@@ -32,7 +33,9 @@ fs::path usual_folder(const fs::path& file) {
   return file.filename() == "problem.toml" ? results : results / file.stem();
 }
 
-std::string picture_name(const Job& job) { return fmt::format("{}.png", name_of(job.output.picture)); }
+std::string picture_name(const Job& job) {
+  return fmt::format("{}.png", name_of(job.output.picture));
+}
 
 // The names that are known before the work is done.
 std::vector<fs::path> planned_files(const Job& job) {
@@ -67,7 +70,8 @@ class Run {
       // Beside earlier results, which stay whole.
       OutputFolder partial(folder_.path() / partial_name, job_.inputs, planned_files(job_));
       write(error.last_converged(), partial, false);
-      throw ConvergenceError(fmt::format("{}. The last converged step is in {}", error.what(), partial.path().string()));
+      throw ConvergenceError(fmt::format("{}. The last converged step is in {}", error.what(),
+                                         partial.path().string()));
     }
   }
 
@@ -79,12 +83,14 @@ class Run {
       };
     }
     const Homogenized result = homogenize(job_.problem, device_, job_.options);
-    const bool drawn = job_.output.png && std::ranges::none_of(result.effective, [](const auto& row) {
-      return std::ranges::any_of(row, [](double value) { return std::isnan(value); });
-    });
+    const bool drawn =
+        job_.output.png && std::ranges::none_of(result.effective, [](const auto& row) {
+          return std::ranges::any_of(row, [](double value) { return std::isnan(value); });
+        });
     if (drawn) {
-      draw_directional(folder_.staging() / directional_name, result.grid.dimension(), directional_modulus(result.effective, result.grid.dimension()),
-                       title(), job_.problem.physics == Physics::heat ? "conductivity" : "Young's modulus");
+      draw_directional(folder_.staging() / directional_name, result.grid.dimension(),
+                       directional_modulus(result.effective, result.grid.dimension()), title(),
+                       job_.problem.physics == Physics::heat ? "conductivity" : "Young's modulus");
     }
     commit(folder_, to_json(job_, device_, result));
     print_summary(job_, device_, result);
@@ -101,7 +107,8 @@ class Run {
     const OutputChoice& choice = job_.output;
     const auto report = [this] { progress_.show("writing fields"); };
     report();
-    fields.write(choice.fields, choice.npy ? into : "", choice.vti && !choice.fields.empty() ? into / vti_name : "", report);
+    fields.write(choice.fields, choice.npy ? into : "",
+                 choice.vti && !choice.fields.empty() ? into / vti_name : "", report);
     if (choice.png) fields.draw(choice.picture, into / picture_name(job_), heading);
   }
 
@@ -114,7 +121,8 @@ class Run {
         displacement.push_back(step.displacement);
         force.push_back(step.force);
       }
-      draw_curve(folder.staging() / curve_name, displacement, force, title(), "displacement", "force");
+      draw_curve(folder.staging() / curve_name, displacement, force, title(), "displacement",
+                 "force");
     }
     commit(folder, to_json(job_, device_, solution, converged));
   }
@@ -133,9 +141,11 @@ class Run {
   }
 
   void print_closing(const std::string& picture) const {
-    print_line("time", fmt::format("{:.3g} s, of which {:.3g} s to solve", progress_.seconds(), solving_));
+    print_line("time",
+               fmt::format("{:.3g} s, of which {:.3g} s to solve", progress_.seconds(), solving_));
     print_line("results", folder_.path().string());
-    if (job_.output.png && !picture.empty()) print_line("picture", (folder_.path() / picture).string());
+    if (job_.output.png && !picture.empty())
+      print_line("picture", (folder_.path() / picture).string());
   }
 
   ProgressLine progress_;
@@ -159,7 +169,9 @@ void run(const fs::path& file, const fs::path& output, const std::string& device
 void check(const fs::path& file, const std::string& device_name) {
   const Device device = open_device(device_name);
   const Job job = read_job(file);
-  const Outline outline = job.task == Task::solve ? check_solve(job.problem, device, job.options.solver) : check_homogenize(job.problem, device, job.options);
+  const Outline outline = job.task == Task::solve
+                              ? check_solve(job.problem, device, job.options.solver)
+                              : check_homogenize(job.problem, device, job.options);
   stop_if_interrupted();
   print_summary(job, device, outline);
 }

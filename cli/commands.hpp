@@ -6,7 +6,8 @@
 namespace fieldgrad::cli {
 
 /// An empty `output` means a folder under results/, beside the problem file.
-void run(const std::filesystem::path& file, const std::filesystem::path& output, const std::string& device);
+void run(const std::filesystem::path& file, const std::filesystem::path& output,
+         const std::string& device);
 
 void check(const std::filesystem::path& file, const std::string& device_name);
 

@@ -25,7 +25,8 @@ std::size_t edit_distance(const std::string& a, const std::string& b) {
   for (const char letter : a) {
     std::size_t diagonal = row[0]++;
     for (std::size_t j = 1; j <= b.size(); ++j) {
-      const std::size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)});
+      const std::size_t best =
+          std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)});
       diagonal = std::exchange(row[j], best);
     }
   }
@@ -34,11 +35,13 @@ std::size_t edit_distance(const std::string& a, const std::string& b) {
 
 std::string_view nearest(std::string_view word, const std::vector<std::string_view>& known) {
   const std::string typed = lower_case(word.substr(0, longest_quote));
-  return std::ranges::min(known, {}, [&](std::string_view name) { return edit_distance(typed, lower_case(name)); });
+  return std::ranges::min(
+      known, {}, [&](std::string_view name) { return edit_distance(typed, lower_case(name)); });
 }
 
 std::string shortened(std::string_view text) {
-  return text.size() > longest_quote ? std::string(text.substr(0, longest_quote)) + "..." : std::string(text);
+  return text.size() > longest_quote ? std::string(text.substr(0, longest_quote)) + "..."
+                                     : std::string(text);
 }
 
 std::string quote(const toml::node& node) {
@@ -47,7 +50,8 @@ std::string quote(const toml::node& node) {
   if (node.is_table()) return "{ ... }";
   if (const auto* list = node.as_array()) {
     std::vector<std::string> items;
-    for (std::size_t n = 0; n < std::min(list->size(), longest_quote); ++n) items.push_back(quote((*list)[n]));
+    for (std::size_t n = 0; n < std::min(list->size(), longest_quote); ++n)
+      items.push_back(quote((*list)[n]));
     return '[' + shortened(fmt::format("{}", fmt::join(items, ", "))) + ']';
   }
   std::ostringstream text;
@@ -60,7 +64,8 @@ std::string quote(const toml::node& node) {
 toml::table parse_file(const std::filesystem::path& file) {
   const InputFile input(file);
   if (input.size() > largest_file) {
-    refuse_file(file, "has {} bytes, but a problem file may have {}; put arrays in .npy files", with_commas(input.size()), with_commas(largest_file));
+    refuse_file(file, "has {} bytes, but a problem file may have {}; put arrays in .npy files",
+                with_commas(input.size()), with_commas(largest_file));
   }
   const std::string text = input.read_up_to(0, input.size());
   try {
@@ -71,8 +76,10 @@ toml::table parse_file(const std::filesystem::path& file) {
     for (toml::source_index n = 0; n < error.source().begin.line; ++n) std::getline(lines, line);
     const bool printable = std::ranges::none_of(line, [](char c) { return c >= 0 && c < '\t'; });
     throw InputError(fmt::format("{}:{}", file.string(), error.source().begin.line),
-                     fmt::format("{} is not valid TOML ({}); problem files are UTF-8 text, with words in quotes and numbers such as 0.3 or 2e9",
-                                 printable ? '`' + shortened(trimmed(line)) + '`' : "this", error.description()));
+                     fmt::format("{} is not valid TOML ({}); problem files are UTF-8 text, with "
+                                 "words in quotes and numbers such as 0.3 or 2e9",
+                                 printable ? '`' + shortened(trimmed(line)) + '`' : "this",
+                                 error.description()));
   }
 }
 
@@ -86,7 +93,8 @@ Entry Entry::child(const toml::node* node, std::string path, std::string name) c
   entry.node_ = node;
   entry.path_ = std::move(path);
   entry.name_ = std::move(name);
-  if (node != nullptr) sources_->places[entry.path_] = fmt::format("{}:{}", file_, node->source().begin.line);
+  if (node != nullptr)
+    sources_->places[entry.path_] = fmt::format("{}:{}", file_, node->source().begin.line);
   return entry;
 }
 
@@ -98,23 +106,29 @@ void Entry::refuse(const std::string& predicate) const {
 
 const Entry& Entry::allow(const std::vector<std::string_view>& keys) const {
   if (node_ == nullptr) return *this;
-  if (!is_table()) refuse(fmt::format("must be a table, with keys among {}", fmt::join(keys, ", ")));
+  if (!is_table())
+    refuse(fmt::format("must be a table, with keys among {}", fmt::join(keys, ", ")));
   for (const auto& [key, value] : *node_->as_table()) {
     if (std::ranges::count(keys, key.str()) > 0) continue;
-    throw InputError(fmt::format("{}:{}", file_, key.source().begin.line),
-                     fmt::format("unknown key \"{}\"{}; the nearest known key is \"{}\", and all are {}", shortened(key.str()),
-                                 name_.empty() ? "" : " in " + name_, nearest(key.str(), keys), fmt::join(keys, ", ")));
+    throw InputError(
+        fmt::format("{}:{}", file_, key.source().begin.line),
+        fmt::format("unknown key \"{}\"{}; the nearest known key is \"{}\", and all are {}",
+                    shortened(key.str()), name_.empty() ? "" : " in " + name_,
+                    nearest(key.str(), keys), fmt::join(keys, ", ")));
   }
   return *this;
 }
 
 Entry Entry::operator[](std::string_view key) const {
-  return child(is_table() ? node_->as_table()->get(key) : nullptr, fmt::format("{}{}{}", path_, path_.empty() ? "" : ".", key), std::string(key));
+  return child(is_table() ? node_->as_table()->get(key) : nullptr,
+               fmt::format("{}{}{}", path_, path_.empty() ? "" : ".", key), std::string(key));
 }
 
 Entry Entry::required(std::string_view key, std::string_view advice) const {
   Entry entry = (*this)[key];
-  if (!entry) throw InputError(place(), fmt::format("{} is missing{}; {}", key, name_.empty() ? "" : " from " + name_, advice));
+  if (!entry)
+    throw InputError(place(), fmt::format("{} is missing{}; {}", key,
+                                          name_.empty() ? "" : " from " + name_, advice));
   return entry;
 }
 
@@ -122,7 +136,8 @@ std::vector<Entry> Entry::items() const {
   std::vector<Entry> entries;
   const std::size_t count = is_list() ? node_->as_array()->size() : node_ != nullptr ? 1 : 0;
   for (std::size_t n = 0; n < count; ++n) {
-    entries.push_back(child(is_list() ? node_->as_array()->get(n) : node_, fmt::format("{}[{}]", path_, n), name_));
+    entries.push_back(child(is_list() ? node_->as_array()->get(n) : node_,
+                            fmt::format("{}[{}]", path_, n), name_));
   }
   return entries;
 }
@@ -179,7 +194,8 @@ Matrix Entry::matrix() const {
 
 std::size_t Entry::choice(const std::vector<std::string_view>& names) const {
   const auto found = std::ranges::find(names, lower_case(trimmed(text())));
-  if (found == names.end()) refuse(fmt::format("is unknown here; use one of {}", fmt::join(names, ", ")));
+  if (found == names.end())
+    refuse(fmt::format("is unknown here; use one of {}", fmt::join(names, ", ")));
   return found - names.begin();
 }
 

@@ -11,7 +11,14 @@ namespace {
 
 using namespace fieldgrad;
 
-enum ExitCode { done = 0, internal_fault = 1, bad_input = 2, not_converged = 3, no_resource = 4, signalled = 128 };
+enum ExitCode {
+  done = 0,
+  internal_fault = 1,
+  bad_input = 2,
+  not_converged = 3,
+  no_resource = 4,
+  signalled = 128
+};
 
 int fail(int code, const char* message, const char* prefix = "") {
   std::fprintf(stderr, "%s%s\n", prefix, message);
@@ -19,23 +26,28 @@ int fail(int code, const char* message, const char* prefix = "") {
 }
 
 int run_program(int count, char** arguments) {
-  CLI::App program("Heat and elasticity on voxel grids and scans, on the GPU or the CPU.", "fieldgrad");
+  CLI::App program("Heat and elasticity on voxel grids and scans, on the GPU or the CPU.",
+                   "fieldgrad");
   program.set_version_flag("--version", "fieldgrad " FIELDGRAD_VERSION);
   program.require_subcommand(1);
-  program.footer("Exit codes: 0 done, 1 internal fault, 2 bad input, 3 not converged,\n"
-                 "4 no such device or not enough memory or disk, 130 interrupted.");
+  program.footer(
+      "Exit codes: 0 done, 1 internal fault, 2 bad input, 3 not converged,\n"
+      "4 no such device or not enough memory or disk, 130 interrupted.");
 
   std::string file;
   std::string output;
   std::string device = "auto";
   CLI::App* run = program.add_subcommand("run", "Solve a problem file and write its results");
-  CLI::App* check = program.add_subcommand("check", "Validate a problem file; show what it resolves to and the memory it needs");
+  CLI::App* check = program.add_subcommand(
+      "check", "Validate a problem file; show what it resolves to and the memory it needs");
   for (CLI::App* command : {run, check}) {
     command->add_option("problem", file, "The problem file (TOML)")->required();
     command->add_option("-d,--device", device, "Where to compute; auto takes a GPU if there is one")
         ->transform(CLI::IsMember({"auto", "cpu", "cuda"}, CLI::ignore_case));
   }
-  run->add_option("-o,--output", output, "The folder for results (default: results/ beside problem.toml, results/NAME/ beside NAME.toml)");
+  run->add_option("-o,--output", output,
+                  "The folder for results (default: results/ beside problem.toml, results/NAME/ "
+                  "beside NAME.toml)");
   try {
     program.parse(count, arguments);
   } catch (const CLI::ParseError& error) {

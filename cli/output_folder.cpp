@@ -20,12 +20,16 @@ namespace fs = std::filesystem;
 constexpr std::string_view staging_prefix = ".fieldgrad-";
 constexpr const char* manifest = "result.json";
 
-int open_folder(const fs::path& folder) { return open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW); }
+int open_folder(const fs::path& folder) {
+  return open(folder.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW);
+}
 
 // Keeps two runs from changing one folder at the same moment.
 class FolderLock {
  public:
-  explicit FolderLock(const fs::path& folder) : descriptor_(open_folder(folder / ".")) { flock(descriptor_, LOCK_EX); }
+  explicit FolderLock(const fs::path& folder) : descriptor_(open_folder(folder / ".")) {
+    flock(descriptor_, LOCK_EX);
+  }
   FolderLock(const FolderLock&) = delete;
   FolderLock& operator=(const FolderLock&) = delete;
   ~FolderLock() { close(descriptor_); }
@@ -50,7 +54,8 @@ void remove_abandoned(const fs::path& folder) {
 std::vector<fs::path> files_listed_in(const fs::path& file) {
   const auto earlier = nlohmann::json::parse(std::ifstream(file), nullptr, false);
   std::vector<fs::path> names;
-  if (!earlier.is_object() || !earlier.contains("fieldgrad") || !earlier.contains("files")) return names;
+  if (!earlier.is_object() || !earlier.contains("fieldgrad") || !earlier.contains("files"))
+    return names;
   for (const nlohmann::json& item : earlier["files"]) {
     if (!item.is_string()) continue;
     const fs::path name = item.get<std::string>();
@@ -61,24 +66,31 @@ std::vector<fs::path> files_listed_in(const fs::path& file) {
 
 }  // namespace
 
-OutputFolder::OutputFolder(fs::path folder, std::vector<fs::path> inputs, const std::vector<fs::path>& planned)
+OutputFolder::OutputFolder(fs::path folder, std::vector<fs::path> inputs,
+                           const std::vector<fs::path>& planned)
     : folder_(std::move(folder)), inputs_(std::move(inputs)) {
-  if (is_input(folder_)) refuse_file(folder_, "is an input, so results may not go there; choose another --output");
+  if (is_input(folder_))
+    refuse_file(folder_, "is an input, so results may not go there; choose another --output");
   check_target(manifest);
   for (const fs::path& name : planned) check_target(name);
   try {
-    for (fs::path missing = fs::absolute(folder_); !fs::exists(missing); missing = missing.parent_path()) created_.push_back(missing);
+    for (fs::path missing = fs::absolute(folder_); !fs::exists(missing);
+         missing = missing.parent_path())
+      created_.push_back(missing);
     fs::create_directories(folder_);
     const FolderLock lock(folder_);
     remove_abandoned(folder_);
     std::string pattern = folder_ / fmt::format("{}XXXXXX", staging_prefix);
-    if (mkdtemp(pattern.data()) == nullptr) throw fs::filesystem_error("", {errno, std::generic_category()});
+    if (mkdtemp(pattern.data()) == nullptr)
+      throw fs::filesystem_error("", {errno, std::generic_category()});
     staging_ = pattern;
     staging_lock_ = open_folder(staging_);
     flock(staging_lock_, LOCK_EX);
   } catch (const fs::filesystem_error& error) {
     clean_up();
-    const std::string message = fmt::format("results cannot be written in {} ({}); choose another --output", folder_.string(), error.code().message());
+    const std::string message =
+        fmt::format("results cannot be written in {} ({}); choose another --output",
+                    folder_.string(), error.code().message());
     if (error.code() == std::errc::no_space_on_device) throw ResourceError(message);
     throw InputError(message);
   }
@@ -95,17 +107,23 @@ void OutputFolder::clean_up() noexcept {
 
 bool OutputFolder::is_input(const fs::path& path) const {
   std::error_code absent;
-  return fs::exists(path, absent) && std::ranges::any_of(inputs_, [&](const fs::path& input) { return fs::equivalent(input, path, absent); });
+  return fs::exists(path, absent) && std::ranges::any_of(inputs_, [&](const fs::path& input) {
+           return fs::equivalent(input, path, absent);
+         });
 }
 
 void OutputFolder::check_target(const fs::path& name) const {
   const fs::path target = folder_ / name;
   std::error_code absent;
   if (is_input(target) || is_input(target.parent_path())) {
-    refuse_file(target, "is an input of this run, and a result would replace it; choose another --output");
+    refuse_file(target,
+                "is an input of this run, and a result would replace it; choose another --output");
   }
-  if (fs::is_directory(target, absent) || (name.has_parent_path() && fs::is_regular_file(target.parent_path(), absent))) {
-    refuse_file(target, "cannot be written, as something else has its name; move that, or choose another --output");
+  if (fs::is_directory(target, absent) ||
+      (name.has_parent_path() && fs::is_regular_file(target.parent_path(), absent))) {
+    refuse_file(
+        target,
+        "cannot be written, as something else has its name; move that, or choose another --output");
   }
 }
 
@@ -137,7 +155,8 @@ void OutputFolder::commit(nlohmann::ordered_json result) {
   remove_stale(earlier, names);
 }
 
-void OutputFolder::remove_stale(const std::vector<fs::path>& earlier, const std::vector<fs::path>& fresh) const {
+void OutputFolder::remove_stale(const std::vector<fs::path>& earlier,
+                                const std::vector<fs::path>& fresh) const {
   for (const fs::path& name : earlier) {
     if (std::ranges::count(fresh, name) > 0 || is_input(folder_ / name)) continue;
     unlink((folder_ / name).c_str());

@@ -28,7 +28,8 @@ class OutputFolder {
  private:
   bool is_input(const std::filesystem::path& path) const;
   void check_target(const std::filesystem::path& name) const;
-  void remove_stale(const std::vector<std::filesystem::path>& earlier, const std::vector<std::filesystem::path>& fresh) const;
+  void remove_stale(const std::vector<std::filesystem::path>& earlier,
+                    const std::vector<std::filesystem::path>& fresh) const;
   void clean_up() noexcept;
 
   std::filesystem::path folder_, staging_;

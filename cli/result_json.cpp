@@ -10,28 +10,40 @@ Json constants_of(const Material& material) {
   if (!material.label.empty()) json["label"] = material.label;
   if (!material.where.empty()) json["where"] = material.where;
   if (material.is_void) json["void"] = true;
-  for (const auto& [name, value] : {std::pair{"E", &material.E}, {"nu", &material.nu},
-                                    {"conductivity", &material.conductivity}, {"expansion", &material.expansion}}) {
+  for (const auto& [name, value] : {std::pair{"E", &material.E},
+                                    {"nu", &material.nu},
+                                    {"conductivity", &material.conductivity},
+                                    {"expansion", &material.expansion}}) {
     if (value->number() != nullptr) json[name] = *value->number();
     if (value->expression() != nullptr) json[name] = *value->expression();
     if (value->array() != nullptr) json[name] = {{"file", value->name()}};
   }
-  for (const auto& [name, rows] : {std::pair{"stiffness", &material.stiffness}, {"conductivity", &material.conductivity_tensor},
+  for (const auto& [name, rows] : {std::pair{"stiffness", &material.stiffness},
+                                   {"conductivity", &material.conductivity_tensor},
                                    {"expansion", &material.expansion_tensor}}) {
     if (!rows->empty()) json[name] = *rows;
   }
   const Orthotropic c = material.orthotropic.value_or(Orthotropic{});
-  for (const auto& [name, value] : {std::pair{"E1", c.E1}, {"E2", c.E2}, {"E3", c.E3}, {"nu12", c.nu12}, {"nu13", c.nu13},
-                                    {"nu23", c.nu23}, {"G12", c.G12}, {"G13", c.G13}, {"G23", c.G23}}) {
+  for (const auto& [name, value] : {std::pair{"E1", c.E1},
+                                    {"E2", c.E2},
+                                    {"E3", c.E3},
+                                    {"nu12", c.nu12},
+                                    {"nu13", c.nu13},
+                                    {"nu23", c.nu23},
+                                    {"G12", c.G12},
+                                    {"G13", c.G13},
+                                    {"G23", c.G23}}) {
     if (value) json["orthotropic"][name] = *value;
   }
-  if (!material.orientation.euler.empty()) json["orientation"]["euler"] = material.orientation.euler;
+  if (!material.orientation.euler.empty())
+    json["orientation"]["euler"] = material.orientation.euler;
   if (!material.orientation.axes.empty()) json["orientation"]["axes"] = material.orientation.axes;
   return json;
 }
 
 template <class Result>
-Json opening(const Job& job, const Device& device, const Grid& grid, const Result& result, bool converged) {
+Json opening(const Job& job, const Device& device, const Grid& grid, const Result& result,
+             bool converged) {
   Json json{{"format_version", result_format_version},
             {"fieldgrad", FIELDGRAD_VERSION},
             {"task", name_of(job.task)},
@@ -45,8 +57,12 @@ Json opening(const Job& job, const Device& device, const Grid& grid, const Resul
             {"tolerance", job.options.solver.tolerance},
             {"unsupported_cells", result.unsupported_cells},
             {"notes", result.notes},
-            {"timings", {{"model", result.timings.model}, {"setup", result.timings.setup}, {"solve", result.timings.solve}}}};
-  for (const Material& material : job.problem.materials) json["materials"].push_back(constants_of(material));
+            {"timings",
+             {{"model", result.timings.model},
+              {"setup", result.timings.setup},
+              {"solve", result.timings.solve}}}};
+  for (const Material& material : job.problem.materials)
+    json["materials"].push_back(constants_of(material));
   return json;
 }
 
@@ -90,12 +106,17 @@ Json to_json(const Job& job, const Device& device, const Solution& solution, boo
     json["applied_heat"] = solution.applied_heat;
   }
   if (solution.apparent_modulus) json["apparent_modulus"] = *solution.apparent_modulus;
-  if (solution.apparent_conductivity) json["apparent_conductivity"] = *solution.apparent_conductivity;
+  if (solution.apparent_conductivity)
+    json["apparent_conductivity"] = *solution.apparent_conductivity;
   json["removed_motions"] = solution.removed_motions;
-  for (const Statistics& group : solution.statistics()) json["statistics"].push_back(to_json(group));
+  for (const Statistics& group : solution.statistics())
+    json["statistics"].push_back(to_json(group));
   for (const LoadStep& step : solution.curve) {
-    json["curve"].push_back({{"load_factor", step.load_factor}, {"displacement", step.displacement}, {"force", step.force},
-                             {"reactions", step.reactions}, {"newton_iterations", step.newton_iterations}});
+    json["curve"].push_back({{"load_factor", step.load_factor},
+                             {"displacement", step.displacement},
+                             {"force", step.force},
+                             {"reactions", step.reactions},
+                             {"newton_iterations", step.newton_iterations}});
   }
   return json;
 }

@@ -11,7 +11,8 @@ namespace fieldgrad::cli {
 /// Raise it when a key changes its meaning or goes away.
 inline constexpr int result_format_version = 1;
 
-nlohmann::ordered_json to_json(const Job& job, const Device& device, const Solution& solution, bool converged);
+nlohmann::ordered_json to_json(const Job& job, const Device& device, const Solution& solution,
+                               bool converged);
 nlohmann::ordered_json to_json(const Job& job, const Device& device, const Homogenized& result);
 
 }  // namespace fieldgrad::cli

@@ -36,26 +36,30 @@ void print_matrix(std::string_view heading, const Matrix& rows) {
   for (std::size_t i = 0; i < rows.size(); ++i) {
     std::string text;
     for (std::size_t j = 0; j < rows.size(); ++j) {
-      text += fmt::format("{:<13}", figure(rows[i][j], i == j ? 0 : std::sqrt(std::abs(rows[i][i] * rows[j][j]))));
+      text += fmt::format(
+          "{:<13}", figure(rows[i][j], i == j ? 0 : std::sqrt(std::abs(rows[i][i] * rows[j][j]))));
     }
     print_line(i == 0 ? heading : "", text.erase(text.find_last_not_of(' ') + 1));
   }
 }
 
 std::string describe(const Selection& selection) {
-  return selection.condition.empty() ? fmt::format("{}", fmt::join(selection.sides, ", ")) : selection.condition;
+  return selection.condition.empty() ? fmt::format("{}", fmt::join(selection.sides, ", "))
+                                     : selection.condition;
 }
 
 void add_value(std::vector<std::string>& parts, std::string_view name, const Value& value) {
   if (value.number() != nullptr) parts.push_back(fmt::format("{} = {:g}", name, *value.number()));
-  if (value.expression() != nullptr) parts.push_back(fmt::format("{} = \"{}\"", name, *value.expression()));
+  if (value.expression() != nullptr)
+    parts.push_back(fmt::format("{} = \"{}\"", name, *value.expression()));
   if (value.array() != nullptr) parts.push_back(fmt::format("{} from {}", name, value.name()));
 }
 
 std::string describe(const Material& material) {
   std::vector<std::string> parts;
   if (material.is_void) parts.emplace_back("void");
-  if (material.orthotropic || !material.stiffness.empty()) parts.emplace_back("anisotropic stiffness");
+  if (material.orthotropic || !material.stiffness.empty())
+    parts.emplace_back("anisotropic stiffness");
   add_value(parts, "E", material.E);
   add_value(parts, "nu", material.nu);
   add_value(parts, "conductivity", material.conductivity);
@@ -66,8 +70,11 @@ std::string describe(const Material& material) {
 }
 
 void print_opening(const Job& job, const Device& device, const Grid& grid) {
-  fmt::print("{}: {} {} on {} cells\n", job.file.string(), name_of(job.task), name_of(job.problem.physics), fmt::join(grid.cells, " x "));
-  print_line("device", device.name() + (device.why_not_cuda().empty() ? "" : " (no GPU: " + device.why_not_cuda() + ")"));
+  fmt::print("{}: {} {} on {} cells\n", job.file.string(), name_of(job.task),
+             name_of(job.problem.physics), fmt::join(grid.cells, " x "));
+  print_line("device",
+             device.name() +
+                 (device.why_not_cuda().empty() ? "" : " (no GPU: " + device.why_not_cuda() + ")"));
 }
 
 void print_notes(const std::vector<std::string>& notes) {
@@ -76,19 +83,23 @@ void print_notes(const std::vector<std::string>& notes) {
 
 template <class Result>
 void print_convergence(const Result& result) {
-  print_line("solver", fmt::format("{}, estimated error {:.1e}", counted(result.iterations, "iteration"), result.error));
+  print_line("solver", fmt::format("{}, estimated error {:.1e}",
+                                   counted(result.iterations, "iteration"), result.error));
 }
 
 template <class Result>
 void print_applied(const Job& job, const Result& result) {
   if (job.problem.loads.empty()) return;
-  if (!result.applied_force.empty()) print_line("applied force", figures(result.applied_force, largest({result.applied_force})));
+  if (!result.applied_force.empty())
+    print_line("applied force", figures(result.applied_force, largest({result.applied_force})));
   if (result.applied_heat != 0) print_line("applied heat", figure(result.applied_heat));
 }
 
 }  // namespace
 
-void print_line(std::string_view heading, std::string_view text) { fmt::print("  {:<15}{}\n", heading, text); }
+void print_line(std::string_view heading, std::string_view text) {
+  fmt::print("  {:<15}{}\n", heading, text);
+}
 
 void print_summary(const Job& job, const Device& device, const Solution& solution) {
   print_opening(job, device, solution.grid());
@@ -97,17 +108,24 @@ void print_summary(const Job& job, const Device& device, const Solution& solutio
   const std::vector<Fix>& fixes = job.problem.fixes;
   for (std::size_t f = 0; f < std::min(fixes.size(), most_listed); ++f) {
     const std::string place = " on " + describe(fixes[f].on);
-    if (fixes[f].ux || fixes[f].uy || fixes[f].uz) print_line("reaction", figures(solution.reactions[f], largest(solution.reactions)) + place);
+    if (fixes[f].ux || fixes[f].uy || fixes[f].uz)
+      print_line("reaction", figures(solution.reactions[f], largest(solution.reactions)) + place);
     if (fixes[f].temperature) print_line("heat flow in", figure(solution.heat_flows[f]) + place);
   }
   for (std::size_t n = 0; n < std::min(solution.convection_flows.size(), most_listed); ++n) {
     const Load& load = job.problem.loads[n];
-    if (load.convection) print_line("heat flow in", figure(solution.convection_flows[n]) + " by convection on " + describe(load.on));
+    if (load.convection)
+      print_line("heat flow in",
+                 figure(solution.convection_flows[n]) + " by convection on " + describe(load.on));
   }
-  if (job.problem.physics != Physics::heat) print_line("strain energy", figure(solution.strain_energy));
-  if (solution.apparent_modulus) print_line("apparent", "modulus " + figure(*solution.apparent_modulus));
-  if (solution.apparent_conductivity) print_line("apparent", "conductivity " + figure(*solution.apparent_conductivity));
-  if (!solution.curve.empty()) print_line("load steps", fmt::format("{}", solution.curve.size() - 1));
+  if (job.problem.physics != Physics::heat)
+    print_line("strain energy", figure(solution.strain_energy));
+  if (solution.apparent_modulus)
+    print_line("apparent", "modulus " + figure(*solution.apparent_modulus));
+  if (solution.apparent_conductivity)
+    print_line("apparent", "conductivity " + figure(*solution.apparent_conductivity));
+  if (!solution.curve.empty())
+    print_line("load steps", fmt::format("{}", solution.curve.size() - 1));
   print_notes(solution.notes);
 }
 
@@ -115,13 +133,16 @@ void print_summary(const Job& job, const Device& device, const Homogenized& resu
   print_opening(job, device, result.grid);
   print_convergence(result);
   if (result.porosity > 0) print_line("porosity", figure(result.porosity));
-  print_matrix(job.problem.physics == Physics::heat ? "conductivity" : "stiffness", result.effective);
+  print_matrix(job.problem.physics == Physics::heat ? "conductivity" : "stiffness",
+               result.effective);
   for (const char* prefix : {"E", "G", "nu"}) {
     std::vector<std::string> parts;
     for (const auto& [name, value] : result.constants) {
-      if (name.starts_with(prefix) && (name.size() < 4 || name[name.size() - 2] < name.back())) parts.push_back(name + " = " + figure(value));
+      if (name.starts_with(prefix) && (name.size() < 4 || name[name.size() - 2] < name.back()))
+        parts.push_back(name + " = " + figure(value));
     }
-    if (!parts.empty()) print_line(*prefix == 'E' ? "constants" : "", fmt::format("{}", fmt::join(parts, ", ")));
+    if (!parts.empty())
+      print_line(*prefix == 'E' ? "constants" : "", fmt::format("{}", fmt::join(parts, ", ")));
   }
   print_matrix("expansion", result.expansion);
   print_matrix("conductivity", result.conductivity);
@@ -138,13 +159,17 @@ void print_summary(const Job& job, const Device& device, const Outline& outline)
     size[d] = static_cast<double>(grid.cells[d]) * grid.spacing[d];
     cells *= static_cast<double>(grid.cells[d]);
   }
-  print_line("grid", fmt::format("spacing {}, size {}, origin {}", figures(grid.spacing), figures(size), figures(grid.origin)));
+  print_line("grid", fmt::format("spacing {}, size {}, origin {}", figures(grid.spacing),
+                                 figures(size), figures(grid.origin)));
   for (std::size_t n = 0; n < std::min(outline.regions.size(), most_listed); ++n) {
     const auto& [label, material, count] = outline.regions[n];
     print_line(label ? fmt::format("label {}", *label) : "material",
-               fmt::format("{} ({:.3g}%): {}", counted(count, "cell"), 100 * static_cast<double>(count) / cells, describe(job.problem.materials[material])));
+               fmt::format("{} ({:.3g}%): {}", counted(count, "cell"),
+                           100 * static_cast<double>(count) / cells,
+                           describe(job.problem.materials[material])));
   }
-  if (outline.regions.size() > most_listed) print_line("", fmt::format("and {} more", with_commas(outline.regions.size() - most_listed)));
+  if (outline.regions.size() > most_listed)
+    print_line("", fmt::format("and {} more", with_commas(outline.regions.size() - most_listed)));
   for (std::size_t f = 0; f < std::min(outline.prescribed.size(), most_listed); ++f) {
     const Fix& fix = job.problem.fixes[f];
     std::vector<std::string> parts;
@@ -152,7 +177,8 @@ void print_summary(const Job& job, const Device& device, const Outline& outline)
     add_value(parts, "uy", fix.uy);
     add_value(parts, "uz", fix.uz);
     add_value(parts, "temperature", fix.temperature);
-    print_line("fix", fmt::format("{} on {} ({})", fmt::join(parts, ", "), describe(fix.on), counted(outline.prescribed[f], "value")));
+    print_line("fix", fmt::format("{} on {} ({})", fmt::join(parts, ", "), describe(fix.on),
+                                  counted(outline.prescribed[f], "value")));
   }
   print_applied(job, outline);
   print_line("unknowns", with_commas(outline.unknowns));

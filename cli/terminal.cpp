@@ -22,7 +22,7 @@ void note_signal(int signal) { pending_signal = signal; }
 }  // namespace
 
 void catch_interrupts() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = note_signal;
   action.sa_flags = SA_RESETHAND | SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
@@ -34,12 +34,17 @@ void stop_if_interrupted() {
   if (pending_signal != 0) throw Interrupted{pending_signal};
 }
 
-ProgressLine::ProgressLine() : on_terminal_(isatty(STDERR_FILENO) != 0), next_(on_terminal_ ? terminal_delay : log_interval) {}
+ProgressLine::ProgressLine()
+    : on_terminal_(isatty(STDERR_FILENO) != 0),
+      next_(on_terminal_ ? terminal_delay : log_interval) {}
 
-double ProgressLine::seconds() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+double ProgressLine::seconds() const {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count();
+}
 
 void ProgressLine::show(const Progress& progress) {
-  show(fmt::format("{}: iteration {}, error {:.1e}", progress.stage, progress.iteration, progress.error));
+  show(fmt::format("{}: iteration {}, error {:.1e}", progress.stage, progress.iteration,
+                   progress.error));
 }
 
 void ProgressLine::show(const std::string& activity) {
@@ -47,7 +52,8 @@ void ProgressLine::show(const std::string& activity) {
   const double now = seconds();
   if (now < next_) return;
   next_ = now + (on_terminal_ ? terminal_interval : log_interval);
-  fmt::print(stderr, "{}[{:.1f} s] {}{}", on_terminal_ ? erase_line : "", now, activity, on_terminal_ ? "" : "\n");
+  fmt::print(stderr, "{}[{:.1f} s] {}{}", on_terminal_ ? erase_line : "", now, activity,
+             on_terminal_ ? "" : "\n");
   visible_ = on_terminal_;
 }
 

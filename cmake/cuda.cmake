@@ -11,7 +11,7 @@ if(FIELDGRAD_CUDA)
 endif()
 
 if(NOT FIELDGRAD_WITH_CUDA)
-  message(STATUS "fieldgrad: building for the CPU only (no CUDA toolkit 12 or later is in use)")
+  message(NOTICE "fieldgrad: building for the CPU only (no CUDA toolkit 12 or later is in use)")
   return()
 endif()
 
@@ -31,4 +31,4 @@ if(CMAKE_VERSION VERSION_LESS 3.25.2)  # It does not know how to ask nvcc for C+
   set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
 endif()
 set(CMAKE_CUDA_STANDARD 20)
-message(STATUS "fieldgrad: building for the CPU and for CUDA (${CMAKE_CUDA_ARCHITECTURES})")
+message(NOTICE "fieldgrad: building for the CPU and for CUDA (${CMAKE_CUDA_ARCHITECTURES})")

@@ -46,7 +46,8 @@ void for_each_cell(const Lattice& lattice, int components, const Visit& visit) {
   }
 }
 
-std::vector<Index> envelope(const Lattice& lattice, int components, const std::vector<Index>& place) {
+std::vector<Index> envelope(const Lattice& lattice, int components,
+                            const std::vector<Index>& place) {
   std::vector<Index> first(place.size());
   std::iota(first.begin(), first.end(), 0);
   for_each_cell(lattice, components, [&](Index /*cell*/, const std::vector<Index>& unknowns) {
@@ -154,7 +155,8 @@ CoarseSolver::CoarseSolver(const Device& device, const Medium<float>& medium,
 
 void CoarseSolver::solve(const float* b, float* x) const {
   const Index size = factor_.size();
-  if (device_.is_cuda()) return for_each(device_, size, SymmetricProduct{inverse_.data(), size, b, x});
+  if (device_.is_cuda())
+    return for_each(device_, size, SymmetricProduct{inverse_.data(), size, b, x});
   std::vector<double> work(size);
   for (Index i = 0; i < size; ++i) work[place_[i]] = b[i];
   factor_.solve(work);

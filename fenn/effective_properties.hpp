@@ -21,6 +21,7 @@ MeanTensors mean_tensors(const Body& body);
 /// The inverse of a positive semidefinite matrix. Along a direction of no stiffness it is huge.
 Eigen::MatrixXd compliance_of(const Eigen::MatrixXd& stiffness);
 
-std::map<std::string, double> engineering_constants(const Eigen::MatrixXd& stiffness, int dimension);
+std::map<std::string, double> engineering_constants(const Eigen::MatrixXd& stiffness,
+                                                    int dimension);
 
 }  // namespace fieldgrad

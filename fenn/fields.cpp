@@ -42,7 +42,8 @@ NdArray sizes(const NdArray& array, Index twice) {
   const std::span<double> out = result.values<double>();
   for (Index i = 0; i < result.size(); ++i) {
     double sum = 0;
-    for (Index n = 0; n < entries; ++n) sum += (n < twice ? 1 : 2) * in[i * entries + n] * in[i * entries + n];
+    for (Index n = 0; n < entries; ++n)
+      sum += (n < twice ? 1 : 2) * in[i * entries + n] * in[i * entries + n];
     out[i] = std::sqrt(sum);
   }
   return result;
@@ -62,25 +63,30 @@ std::vector<Field> fields_of(Physics physics) {
   std::vector<Field> fields;
   for (std::size_t n = 0; n < kinds.size(); ++n) {
     const auto field = static_cast<Field>(n);
-    if (physics == Physics::thermoelasticity || field == Field::energy_density || kinds.at(n).solid == (physics != Physics::heat)) {
+    if (physics == Physics::thermoelasticity || field == Field::energy_density ||
+        kinds.at(n).solid == (physics != Physics::heat)) {
       fields.push_back(field);
     }
   }
   return fields;
 }
 
-Fields::Fields(Grid grid, std::shared_ptr<const SolvedState> solid, std::shared_ptr<const SolvedState> heat)
+Fields::Fields(Grid grid, std::shared_ptr<const SolvedState> solid,
+               std::shared_ptr<const SolvedState> heat)
     : grid_(std::move(grid)), solid_(std::move(solid)), heat_(std::move(heat)) {}
 
 const SolvedState& Fields::state_of(Field which) const {
-  const auto& state = kind_of(which).solid && (solid_ || which != Field::energy_density) ? solid_ : heat_;
-  if (!state) throw InputError("this solution has no " + std::string(name_of(which)) + "; see fields_of");
+  const auto& state =
+      kind_of(which).solid && (solid_ || which != Field::energy_density) ? solid_ : heat_;
+  if (!state)
+    throw InputError("this solution has no " + std::string(name_of(which)) + "; see fields_of");
   return *state;
 }
 
 NdArray Fields::field(Field which) const {
   const CellQuantity quantity = kind_of(which).quantity;
-  return quantity == CellQuantity::value ? state_of(which).on_nodes() : state_of(which).on_cells(quantity);
+  return quantity == CellQuantity::value ? state_of(which).on_nodes()
+                                         : state_of(which).on_cells(quantity);
 }
 
 std::vector<Statistics> Fields::statistics() const {
@@ -96,7 +102,8 @@ std::vector<Statistics> Fields::statistics() const {
       group.label = state->groups[n].label;
       group.material = state->groups[n].material;
       group.cells = state->groups[n].cells;
-      group.volume_fraction = static_cast<double>(group.cells) / static_cast<double>(lattice.cells.count());
+      group.volume_fraction =
+          static_cast<double>(group.cells) / static_cast<double>(lattice.cells.count());
       group.strain_energy = sums.energy * lattice.cell_volume();
       if (sums.cells == 0) continue;
       if (state->law.solid) {
@@ -114,15 +121,18 @@ std::vector<Statistics> Fields::statistics() const {
 }
 
 void Fields::write(const std::vector<Field>& which, const std::filesystem::path& npy_folder,
-                   const std::filesystem::path& vti_file, const std::function<void()>& after_each) const {
+                   const std::filesystem::path& vti_file,
+                   const std::function<void()>& after_each) const {
   const SolvedState& main = state_of(Field::energy_density);
   std::vector<VtiField> declared;
   for (const Field name : which) {
     const LawKind law = state_of(name).law;
     const CellQuantity quantity = kind_of(name).quantity;
     const bool on_nodes = quantity == CellQuantity::value;
-    declared.push_back({std::string(name_of(name)), on_nodes,
-                        on_nodes ? law.components() : entries_of(quantity, law.dimension, law.components()), is_tensor(name)});
+    declared.push_back(
+        {std::string(name_of(name)), on_nodes,
+         on_nodes ? law.components() : entries_of(quantity, law.dimension, law.components()),
+         is_tensor(name)});
   }
   const bool has_regions = !main.materials.phase.empty();
   if (has_regions) declared.push_back({main.groups.front().label ? "label" : "material"});

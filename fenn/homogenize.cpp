@@ -21,7 +21,8 @@ using Eigen::MatrixXd;
 
 // An effective energy is the small difference of large ones, and known to about this share of them.
 constexpr double energy_rounding = 1e-15;
-// Below this share of the softest phase's stiffness, times the solid fraction, a mode is a mechanism.
+// Below this share of the softest phase's stiffness, times the solid fraction, a mode is a
+// mechanism.
 constexpr double mechanism_share = 1e-10;
 
 // A unit strain ij, a unit gradient along i = j, or one degree at no mean strain.
@@ -40,59 +41,79 @@ std::vector<LoadCase> all_cases(const Problem& problem, int dimension) {
   for (int i = 0; i < dimension; ++i) {
     for (int j = i; j < (solid ? dimension : i + 1); ++j) {
       const int row = voigt(dimension, i, j);
-      LoadCase& load = cases[row] = {solid ? std::string{"xyz"[i], "xyz"[j]} : std::string{"xyz"[i]}, row, i, j};
+      LoadCase& load =
+          cases[row] = {solid ? std::string{"xyz"[i], "xyz"[j]} : std::string{"xyz"[i]}, row, i, j};
       if (solid) load.gradient[j][i] = i == j ? 1 : 0.5;
       load.gradient[solid ? i : 0][j] = i == j ? 1 : 0.5;
     }
   }
-  if (problem.physics == Physics::thermoelasticity) cases.push_back({"thermal", triangle(dimension)});
+  if (problem.physics == Physics::thermoelasticity)
+    cases.push_back({"thermal", triangle(dimension)});
   return cases;
 }
 
-std::vector<LoadCase> chosen_cases(const Problem& problem, int dimension, const std::vector<std::string>& names) {
+std::vector<LoadCase> chosen_cases(const Problem& problem, int dimension,
+                                   const std::vector<std::string>& names) {
   std::vector<LoadCase> cases = all_cases(problem, dimension);
   std::vector<std::string> known(cases.size());
   std::ranges::transform(cases, known.begin(), &LoadCase::name);
   for (const std::string& name : names) {
     if (std::ranges::count(known, name) > 0) continue;
-    throw InputError(problem.sources("cases"), fmt::format("\"{}\" is no load case of this problem; it has {}", name, fmt::join(known, ", ")));
+    throw InputError(problem.sources("cases"),
+                     fmt::format("\"{}\" is no load case of this problem; it has {}", name,
+                                 fmt::join(known, ", ")));
   }
-  std::erase_if(cases, [&](const LoadCase& load) { return !names.empty() && std::ranges::count(names, load.name) == 0; });
+  std::erase_if(cases, [&](const LoadCase& load) {
+    return !names.empty() && std::ranges::count(names, load.name) == 0;
+  });
   return cases;
 }
 
 // Everything that is checked or found before the device is used.
 struct Plan {
-  Plan(const Problem& problem, const Device& device, const HomogenizeOptions& options) : geometry(problem) {
+  Plan(const Problem& problem, const Device& device, const HomogenizeOptions& options)
+      : geometry(problem) {
     check_options(options.solver, problem.sources);
     if (problem.physics == Physics::neo_hookean) {
-      throw InputError(problem.sources("physics"), "homogenize is for linear materials; use physics = \"elasticity\"");
+      throw InputError(problem.sources("physics"),
+                       "homogenize is for linear materials; use physics = \"elasticity\"");
     }
     if (!problem.fixes.empty() || !problem.loads.empty()) {
       throw InputError(problem.sources(problem.fixes.empty() ? "load" : "fix"),
-                       "homogenize applies its own supports and loads; remove every [[fix]] and [[load]], or use task = \"solve\"");
+                       "homogenize applies its own supports and loads; remove every [[fix]] and "
+                       "[[load]], or use task = \"solve\"");
     }
     cases = chosen_cases(problem, geometry.dimension(), options.cases);
     // A load in double, and each earlier solution in float.
-    bytes = require_memory(problem, geometry, device, sizeof(double) + sizeof(float) * static_cast<double>(cases.size() - 1));
+    bytes = require_memory(problem, geometry, device,
+                           sizeof(double) + sizeof(float) * static_cast<double>(cases.size() - 1));
     Body body(problem, geometry, problem.physics != Physics::heat, device.host());
     stated = mean_tensors(body);
-    porosity = 1 - static_cast<double>(body.solid_cells()) / static_cast<double>(geometry.cells().count());
+    porosity =
+        1 - static_cast<double>(body.solid_cells()) / static_cast<double>(geometry.cells().count());
     cell.emplace(std::move(body), options.boundary == Boundary::periodic);
 
     notes = cell->body().notes();
     if (const Index count = cell->body().cells_left_out(); count > 0) {
-      notes.push_back(fmt::format("Left out: {} that no chain of shared nodes {}.", counted(count, "cell"),
-                                  options.boundary == Boundary::periodic ? "carries across the period" : "joins to a side"));
+      notes.push_back(
+          fmt::format("Left out: {} that no chain of shared nodes {}.", counted(count, "cell"),
+                      options.boundary == Boundary::periodic ? "carries across the period"
+                                                             : "joins to a side"));
     }
     for (const LoadCase& load : cases) {
       if (is_resisted(load) || load.is_thermal()) continue;
-      notes.push_back(fmt::format("Row and column {} are zero, because no connected path of material crosses the sample along {}.", load.name,
-                                  load.i == load.j ? std::string{"xyz"[load.i]} : fmt::format("both {} and {}", "xyz"[load.i], "xyz"[load.j])));
+      notes.push_back(fmt::format(
+          "Row and column {} are zero, because no connected path of material crosses the sample "
+          "along {}.",
+          load.name,
+          load.i == load.j ? std::string{"xyz"[load.i]}
+                           : fmt::format("both {} and {}", "xyz"[load.i], "xyz"[load.j])));
     }
   }
 
-  bool is_resisted(const LoadCase& load) const { return load.is_thermal() ? cell->body().solid_cells() > 0 : cell->resists(load.i, load.j); }
+  bool is_resisted(const LoadCase& load) const {
+    return load.is_thermal() ? cell->body().solid_cells() > 0 : cell->resists(load.i, load.j);
+  }
 
   Geometry geometry;
   std::vector<LoadCase> cases;
@@ -110,13 +131,19 @@ struct Plan {
 class CellProblems {
  public:
   CellProblems(const Device& device, const Plan& plan, const HomogenizeOptions& options)
-      : device_(device), plan_(plan), options_(options), cell_(*plan.cell),
+      : device_(device),
+        plan_(plan),
+        options_(options),
+        cell_(*plan.cell),
         system_(device, cell_.body(), cell_.lattice(), cell_.supports()),
-        volume_(cell_.lattice().cell_volume() * static_cast<double>(cell_.lattice().cells.count())) {
-    const MeanTensors means = cell_.body().cells_left_out() > 0 ? mean_tensors(cell_.body()) : plan.stated;
+        volume_(cell_.lattice().cell_volume() *
+                static_cast<double>(cell_.lattice().cells.count())) {
+    const MeanTensors means =
+        cell_.body().cells_left_out() > 0 ? mean_tensors(cell_.body()) : plan.stated;
     const Index size = means.stiffness.rows();
     uniform_.resize(size + 1, size + 1);
-    uniform_ << means.stiffness, -means.thermal_stress, -means.thermal_stress.transpose(), means.thermal_energy;
+    uniform_ << means.stiffness, -means.thermal_stress, -means.thermal_stress.transpose(),
+        means.thermal_energy;
   }
 
   // Returns false if the case meets no resistance.
@@ -130,17 +157,21 @@ class CellProblems {
     energies(load.row, load.row) = outcome.energy / volume_;
     for (const auto& [earlier, field] : solved_) {
       gradient_load(device_, system_.medium(), earlier->gradient, f.data());
-      const double work = reduce(device_, f.size(), Dot<double, double>{f.data(), u.data()}).value[0] +
-                          reduce(device_, f.size(), Dot<float, double>{field.data(), outcome.residual.data()}).value[0] * length();
-      energies(earlier->row, load.row) = energies(load.row, earlier->row) = uniform_(earlier->row, load.row) - work / volume_;
+      const double work =
+          reduce(device_, f.size(), Dot<double, double>{f.data(), u.data()}).value[0] +
+          reduce(device_, f.size(), Dot<float, double>{field.data(), outcome.residual.data()})
+                  .value[0] *
+              length();
+      energies(earlier->row, load.row) = energies(load.row, earlier->row) =
+          uniform_(earlier->row, load.row) - work / volume_;
     }
     system_.set_loads({}, {});
     if (options_.local_fields) options_.local_fields(load.name, fields_of(load, u));
     if (&load != &plan_.cases.back()) {
-    solved_.emplace_back(&load, Array<float>(device_, u.size()));
-    for_each(device_, u.size(), Narrow{u.data(), 1 / length(), solved_.back().second.data()});
-}
- return judge(load, energies(load.row, load.row), outcome.error, result);
+      solved_.emplace_back(&load, Array<float>(device_, u.size()));
+      for_each(device_, u.size(), Narrow{u.data(), 1 / length(), solved_.back().second.data()});
+    }
+    return judge(load, energies(load.row, load.row), outcome.error, result);
   }
 
  private:
@@ -160,26 +191,33 @@ class CellProblems {
   // Tells a true zero from a small value, and refuses a value that rounding has eaten.
   bool judge(const LoadCase& load, double energy, double error, Homogenized& result) const {
     const double uniform = uniform_(load.row, load.row);
-    const double zero = std::max(mechanism_share / cell_.body().contrast(), 10 * energy_rounding) * uniform;
+    const double zero =
+        std::max(mechanism_share / cell_.body().contrast(), 10 * energy_rounding) * uniform;
     if (energy <= zero && (plan_.porosity > 0 || load.is_thermal())) {
       if (load.is_thermal()) return false;
-      result.notes.push_back(fmt::format("Row and column {} are zero, because the material follows that load without strain: "
-                                         "its paths meet only at edges or corners, or touch only one side.", load.name));
+      result.notes.push_back(fmt::format(
+          "Row and column {} are zero, because the material follows that load without strain: "
+          "its paths meet only at edges or corners, or touch only one side.",
+          load.name));
       return false;
     }
     const double rounding = energy_rounding * uniform / std::abs(energy);
     result.error = std::max({result.error, error, rounding});
     if (rounding <= options_.solver.tolerance) return true;
-    throw ConvergenceError(fmt::format("no convergence (case {}): at a contrast of {:.2g}, rounding leaves an error of about {:.2g}, above "
-                                       "the tolerance of {:g}; lower the contrast, or raise [solver] tolerance",
-                                       load.name, cell_.body().contrast(), rounding, options_.solver.tolerance));
+    throw ConvergenceError(
+        fmt::format("no convergence (case {}): at a contrast of {:.2g}, rounding leaves an error "
+                    "of about {:.2g}, above "
+                    "the tolerance of {:g}; lower the contrast, or raise [solver] tolerance",
+                    load.name, cell_.body().contrast(), rounding, options_.solver.tolerance));
   }
 
   Fields fields_of(const LoadCase& load, const Array<double>& u) const {
-    const auto state = std::make_shared<SolvedState>(device_, cell_.body(), cell_.lattice(), system_.materials(), u);
+    const auto state = std::make_shared<SolvedState>(device_, cell_.body(), cell_.lattice(),
+                                                     system_.materials(), u);
     std::copy_n(&load.gradient[0][0], 9, &state->field.gradient[0][0]);
     state->field.uniform_rise = load.is_thermal() ? 1 : 0;
-    return {plan_.geometry.grid(), state->law.solid ? state : nullptr, state->law.solid ? nullptr : state};
+    return {plan_.geometry.grid(), state->law.solid ? state : nullptr,
+            state->law.solid ? nullptr : state};
   }
 
   const Device& device_;
@@ -193,7 +231,8 @@ class CellProblems {
 };
 
 // Entries of cases that were not chosen are NaN.
-MatrixXd energy_products(const Device& device, const Plan& plan, const HomogenizeOptions& options, Stopwatch& watch, Homogenized& result) {
+MatrixXd energy_products(const Device& device, const Plan& plan, const HomogenizeOptions& options,
+                         Stopwatch& watch, Homogenized& result) {
   const Index size = plan.stated.stiffness.rows() + 1;
   MatrixXd energies = MatrixXd::Constant(size, size, NAN);
   std::optional<CellProblems> problems;
@@ -215,7 +254,8 @@ MatrixXd energy_products(const Device& device, const Plan& plan, const Homogeniz
   return energies;
 }
 
-Matrix expansion_of(const MatrixXd& stiffness, const Eigen::VectorXd& thermal_stress, int dimension) {
+Matrix expansion_of(const MatrixXd& stiffness, const Eigen::VectorXd& thermal_stress,
+                    int dimension) {
   const Eigen::VectorXd strain = compliance_of(stiffness) * thermal_stress;
   return to_rows(MatrixXd::NullaryExpr(dimension, dimension, [&](Index i, Index j) {
     const int entry = voigt(dimension, static_cast<int>(i), static_cast<int>(j));
@@ -225,14 +265,19 @@ Matrix expansion_of(const MatrixXd& stiffness, const Eigen::VectorXd& thermal_st
 
 // A thermoelastic problem is homogenised for heat too, if it says how all its materials conduct.
 std::optional<Problem> heat_problem(const Problem& problem, const HomogenizeOptions& options) {
-  const auto conducts = [](const Material& m) { return m.is_void || m.conductivity || !m.conductivity_tensor.empty(); };
-  if (problem.physics != Physics::thermoelasticity || !options.cases.empty() || !std::ranges::all_of(problem.materials, conducts)) return {};
+  const auto conducts = [](const Material& m) {
+    return m.is_void || m.conductivity || !m.conductivity_tensor.empty();
+  };
+  if (problem.physics != Physics::thermoelasticity || !options.cases.empty() ||
+      !std::ranges::all_of(problem.materials, conducts))
+    return {};
   Problem heat = problem;
   heat.physics = Physics::heat;
   return heat;
 }
 
-Homogenized homogenize_plan(const Problem& problem, const Device& device, const HomogenizeOptions& options, const Plan& plan, Stopwatch& watch) {
+Homogenized homogenize_plan(const Problem& problem, const Device& device,
+                            const HomogenizeOptions& options, const Plan& plan, Stopwatch& watch) {
   Homogenized result;
   result.timings.model = watch.lap();
   result.grid = plan.geometry.grid();
@@ -240,7 +285,9 @@ Homogenized homogenize_plan(const Problem& problem, const Device& device, const 
   result.porosity = plan.porosity;
   result.unsupported_cells = plan.cell->body().cells_left_out();
   for (const Group& group : plan.cell->body().groups()) {
-    result.volume_fractions.push_back({group.label, group.material, static_cast<double>(group.cells) / static_cast<double>(plan.geometry.cells().count())});
+    result.volume_fractions.push_back(
+        {group.label, group.material,
+         static_cast<double>(group.cells) / static_cast<double>(plan.geometry.cells().count())});
   }
 
   const MatrixXd energies = energy_products(device, plan, options, watch, result);
@@ -249,9 +296,11 @@ Homogenized homogenize_plan(const Problem& problem, const Device& device, const 
   const MatrixXd effective = energies.topLeftCorner(size, size);
   result.effective = to_rows(effective);
   result.voigt = to_rows(plan.stated.stiffness);
-  result.reuss = to_rows(plan.porosity > 0 ? MatrixXd::Zero(size, size) : compliance_of(plan.stated.compliance));
+  result.reuss = to_rows(plan.porosity > 0 ? MatrixXd::Zero(size, size)
+                                           : compliance_of(plan.stated.compliance));
   if (problem.physics == Physics::heat) {
-    for (int d = 0; d < dimension; ++d) result.tortuosity.push_back(plan.stated.stiffness(d, d) / effective(d, d));
+    for (int d = 0; d < dimension; ++d)
+      result.tortuosity.push_back(plan.stated.stiffness(d, d) / effective(d, d));
   } else if (effective.allFinite()) {
     result.constants = engineering_constants(effective, dimension);
   }
@@ -263,7 +312,8 @@ Homogenized homogenize_plan(const Problem& problem, const Device& device, const 
 
 }  // namespace
 
-Homogenized homogenize(const Problem& problem, const Device& device, const HomogenizeOptions& options) {
+Homogenized homogenize(const Problem& problem, const Device& device,
+                       const HomogenizeOptions& options) {
   Stopwatch watch;
   const Plan plan(problem, device, options);
   const std::optional<Problem> heat = heat_problem(problem, options);
@@ -282,9 +332,11 @@ Homogenized homogenize(const Problem& problem, const Device& device, const Homog
   return result;
 }
 
-Outline check_homogenize(const Problem& problem, const Device& device, const HomogenizeOptions& options) {
+Outline check_homogenize(const Problem& problem, const Device& device,
+                         const HomogenizeOptions& options) {
   const Plan plan(problem, device, options);
-  if (const std::optional<Problem> heat = heat_problem(problem, options)) check_homogenize(*heat, device, options);
+  if (const std::optional<Problem> heat = heat_problem(problem, options))
+    check_homogenize(*heat, device, options);
   Outline outline = outline_of(plan.cell->body(), plan.cell->lattice(), plan.bytes);
   outline.notes = plan.notes;
   return outline;

@@ -21,11 +21,15 @@ constexpr int quick_newton = 5;
 class Tangent final : public LinearSystem {
  public:
   explicit Tangent(VoxelSystem& system)
-      : system_(system), device_(system.device()), state_(device_, system.medium().unknowns()),
-        narrowed_(device_, state_.size()), sum_(device_, 1) {}
+      : system_(system),
+        device_(system.device()),
+        state_(device_, system.medium().unknowns()),
+        narrowed_(device_, state_.size()),
+        sum_(device_, 1) {}
 
   void linearise(const Array<double>& u, const Array<double>& loads) {
-    for_each(device_, u.size(), Narrow{u.data(), 1 / system_.medium().lattice.spacing[0], state_.data()});
+    for_each(device_, u.size(),
+             Narrow{u.data(), 1 / system_.medium().lattice.spacing[0], state_.data()});
     loads_ = loads;
     size_ = 0;
   }
@@ -37,7 +41,8 @@ class Tangent final : public LinearSystem {
 
   Balance residual(const double* u, double* r, const double* expected) override {
     const auto settle = [&](double factor) {
-      return settle_residual(device_, system_.medium().law.components(), system_.multigrid().diagonal(), loads_.data(), factor, u, r, expected);
+      return settle_residual(device_, system_.medium().law.components(),
+                             system_.multigrid().diagonal(), loads_.data(), factor, u, r, expected);
     };
     double energy = 0;
     if (size_ == 0) {  // The first call, with a step of zero.
@@ -71,7 +76,11 @@ class Tangent final : public LinearSystem {
 class NeoHookeanBody final : public NonlinearSystem {
  public:
   NeoHookeanBody(SupportedBody& body, const SolverOptions& options)
-      : body_(body), device_(body.system().device()), options_(options), tangent_(body.system()), sum_(device_, 1) {}
+      : body_(body),
+        device_(body.system().device()),
+        options_(options),
+        tangent_(body.system()),
+        sum_(device_, 1) {}
 
   double residual(const Array<double>& u, const Array<double>& r) override {
     internal_forces(device_, body_.system().medium(), u.data(), r.data(), sum_.data());
@@ -79,19 +88,24 @@ class NeoHookeanBody final : public NonlinearSystem {
     return sum_.to_vector().front();
   }
 
-  CgResult solve_tangent(const Array<double>& u, const Array<double>& r, const Array<double>& step, double tolerance) override {
+  CgResult solve_tangent(const Array<double>& u, const Array<double>& r, const Array<double>& step,
+                         double tolerance) override {
     tangent_.linearise(u, r);
     step.zero();
-    CgOptions settings{.tolerance = tolerance, .euclidean = false, .iterations = options_.iterations,
+    CgOptions settings{.tolerance = tolerance,
+                       .euclidean = false,
+                       .iterations = options_.iterations,
                        .hidden_eigenvalue = 1 / body_.model().body.contrast()};
     if (options_.progress) {
       settings.progress = [&](int iteration, double error) {
         options_.progress({fmt::format("load {:.3g}%", 100 * load_factor), iteration, error});
       };
     }
-    CgResult result = conjugate_gradient(device_, tangent_, body_.system().multigrid(), step, settings);
+    CgResult result =
+        conjugate_gradient(device_, tangent_, body_.system().multigrid(), step, settings);
     result.residual = {};
-    for_each(device_, step.size(), Combine{tangent_.scale(), step.data(), 0, step.data(), 0, step.data()});
+    for_each(device_, step.size(),
+             Combine{tangent_.scale(), step.data(), 0, step.data(), 0, step.data()});
     body_.model().free_motions.remove_from(device_, step);
     return result;
   }
@@ -110,16 +124,18 @@ class NeoHookeanBody final : public NonlinearSystem {
 class Gauge {
  public:
   explicit Gauge(const SupportedBody& body) : body_(body) {
- const std::size_t fixes = body.model().fixes;
+    const std::size_t fixes = body.model().fixes;
     const Supports& supports = body.model().supports;
     Matrix means(fixes, std::vector<double>(supports.size()));
     for (std::size_t c = 0; c < supports.size(); ++c) {
       std::vector<double> counts(fixes);
       for (const Prescribed& entry : supports[c]) ++counts[entry.fix];
-      for (const Prescribed& entry : supports[c]) means[entry.fix][c] += entry.value / counts[entry.fix];
+      for (const Prescribed& entry : supports[c])
+        means[entry.fix][c] += entry.value / counts[entry.fix];
     }
     for (std::size_t f = 0; f < fixes; ++f) {
-      const double length = std::sqrt(std::inner_product(means[f].begin(), means[f].end(), means[f].begin(), 0.0));
+      const double length =
+          std::sqrt(std::inner_product(means[f].begin(), means[f].end(), means[f].begin(), 0.0));
       if (length <= travel_) continue;
       travel_ = length;
       fix_ = f;
@@ -130,7 +146,9 @@ class Gauge {
   void read(const Array<double>& u, LoadStep& step) const {
     if (travel_ > 0) {
       step.displacement = step.load_factor * travel_;
-      step.force = std::inner_product(motion_.begin(), motion_.end(), step.reactions[fix_].begin(), 0.0) / travel_;
+      step.force =
+          std::inner_product(motion_.begin(), motion_.end(), step.reactions[fix_].begin(), 0.0) /
+          travel_;
     } else if (const double gross = body_.model().gross_load; gross > 0) {
       step.force = step.load_factor * gross;
       step.displacement = body_.work(u) / gross;
@@ -159,11 +177,14 @@ const char* describe(NewtonResult::Outcome outcome) {
 
 void check_large_deformation(const Problem& problem, const Geometry& geometry) {
   if (geometry.dimension() == 2 && problem.plane == Plane::stress) {
-    throw InputError(problem.sources("plane"), "plane = \"stress\" is not available for neo-hookean; use \"strain\", or a 3D grid one cell thick");
+    throw InputError(problem.sources("plane"),
+                     "plane = \"stress\" is not available for neo-hookean; use \"strain\", or a 3D "
+                     "grid one cell thick");
   }
   for (std::size_t m = 0; m < problem.materials.size(); ++m) {
     if (!is_anisotropic(problem.materials[m], problem, true)) continue;
-    throw InputError(problem.sources(fmt::format("material[{}]", m)), "a neo-hookean material is isotropic; give it E and nu");
+    throw InputError(problem.sources(fmt::format("material[{}]", m)),
+                     "a neo-hookean material is isotropic; give it E and nu");
   }
 }
 
@@ -177,7 +198,9 @@ Deformed solve_large_deformation(SupportedBody& body, const SolverOptions& optio
   result.iterations = body.system().solve(slope, rough, "linear estimate").iterations;
   body.model().free_motions.remove_from(device, slope);
   result.u = Array<double>::zeros(device, slope.size());
-  result.curve.push_back({.reactions = Matrix(body.model().fixes, std::vector<double>(body.model().body.components()))});
+  result.curve.push_back(
+      {.reactions =
+           Matrix(body.model().fixes, std::vector<double>(body.model().body.components()))});
 
   NeoHookeanBody system(body, options);
   const Gauge gauge(body);
@@ -187,21 +210,28 @@ Deformed solve_large_deformation(SupportedBody& body, const SolverOptions& optio
   for (double step = largest_step, reached = 0; reached < 1;) {
     system.load_factor = reached + step > 1 - 1e-9 ? 1 : reached + step;
     const double increment = system.load_factor - reached;
-    for_each(device, trial.size(), Combine{1, result.u.data(), increment, slope.data(), 0, trial.data()});
+    for_each(device, trial.size(),
+             Combine{1, result.u.data(), increment, slope.data(), 0, trial.data()});
     const NewtonResult outcome = newton(device, system, trial, residual, options.tolerance);
     result.iterations += outcome.linear_iterations;
     if (outcome.outcome != NewtonResult::Outcome::converged) {
       step = increment / 2;
       if (step >= std::min(smallest_step, largest_step / 8)) continue;
-      result.failure = fmt::format("no convergence beyond {:.4g}% of the load: even in a step of {:.2g}%, {}; lower the load, or refine the grid",
-                                   100 * reached, 100 * increment, describe(outcome.outcome));
+      result.failure = fmt::format(
+          "no convergence beyond {:.4g}% of the load: even in a step of {:.2g}%, {}; lower the "
+          "load, or refine the grid",
+          100 * reached, 100 * increment, describe(outcome.outcome));
       break;
     }
-    for_each(device, slope.size(), Combine{1 / increment, trial.data(), -1 / increment, result.u.data(), 0, slope.data()});
+    for_each(
+        device, slope.size(),
+        Combine{1 / increment, trial.data(), -1 / increment, result.u.data(), 0, slope.data()});
     std::swap(result.u, trial);
     reached = system.load_factor;
     result.error = outcome.error;
-    result.curve.push_back({.load_factor = reached, .reactions = body.reactions(residual, reached), .newton_iterations = outcome.iterations});
+    result.curve.push_back({.load_factor = reached,
+                            .reactions = body.reactions(residual, reached),
+                            .newton_iterations = outcome.iterations});
     gauge.read(result.u, result.curve.back());
     if (outcome.iterations <= quick_newton) step = std::min(2 * step, largest_step);
   }

@@ -17,7 +17,8 @@ namespace {
 
 // Axes are halved together if their spacings are within this ratio.
 constexpr double similar_spacing = 1.51;
-// A prescribed unknown's spring, relative to its diagonal: about the stiffness of the cells beside it.
+// A prescribed unknown's spring, relative to its diagonal: about the stiffness of the cells beside
+// it.
 constexpr float support_spring = 0.5F;
 // Chebyshev's degree on the finest level, the next, and all others, where steps cost little.
 constexpr std::array<int, 3> degrees{2, 3, 6};
@@ -64,7 +65,8 @@ bool is_coarsest(const Device& device, const Medium<float>& level, Index finest_
   const double next = stretch(coarsened(level.lattice));
   const bool locks = level.law.solid && next > stretch(level.lattice) && next > 1.9;
   const double per_unknown = device.is_cuda() ? 0.1 : 4;
-  const double budget = (4e5 + per_unknown * static_cast<double>(finest_unknowns)) * (locks ? 50 : 1);
+  const double budget =
+      (4e5 + per_unknown * static_cast<double>(finest_unknowns)) * (locks ? 50 : 1);
   return CoarseSolver::cost(device, level.lattice, level.law.components()) <= budget;
 }
 
@@ -83,20 +85,25 @@ Medium<float> coarsened(const Device& device, const Medium<float>& fine) {
 
 Multigrid::Multigrid(const Device& device, const Medium<double>& medium, double modulus,
                      const Grounding& grounding, const std::vector<Particles>& particles)
-    : device_(device), unit_(modulus * medium.lattice.spacing[medium.lattice.dimension == 3 ? 0 : 2]) {
+    : device_(device),
+      unit_(modulus * medium.lattice.spacing[medium.lattice.dimension == 3 ? 0 : 2]) {
   // In units of the modulus and of the first cell's length, everything is near 1 in float.
-  Medium<float> finest{medium.lattice, medium.law,          Array<float>(device, medium.values.size()),
-                       medium.phase,   medium.proportional, medium.ratio};
-  for_each(device, medium.values.size(), Narrow{medium.values.data(), 1 / modulus, finest.values.data()});
+  Medium<float> finest{
+      medium.lattice, medium.law,          Array<float>(device, medium.values.size()),
+      medium.phase,   medium.proportional, medium.ratio};
+  for_each(device, medium.values.size(),
+           Narrow{medium.values.data(), 1 / modulus, finest.values.data()});
   const double length = medium.lattice.spacing[0];
   for (int d = 0; d < 3; ++d) {
-    finest.lattice.spacing[d] = d < medium.lattice.dimension ? medium.lattice.spacing[d] / length : 1;
+    finest.lattice.spacing[d] =
+        d < medium.lattice.dimension ? medium.lattice.spacing[d] / length : 1;
   }
   add_level(finest);
   ground_finest(grounding);
 
-  const bool grounded = !grounding.springs.empty() ||
-                        std::ranges::any_of(grounding.held, [](auto& list) { return !list.empty(); });
+  const bool grounded =
+      !grounding.springs.empty() ||
+      std::ranges::any_of(grounding.held, [](auto& list) { return !list.empty(); });
   while (!is_coarsest(device, levels_.back().medium, medium.unknowns())) {
     add_level(coarsened(device, levels_.back().medium));
     if (!grounded) continue;
@@ -109,23 +116,27 @@ Multigrid::Multigrid(const Device& device, const Medium<double>& medium, double 
   coarsest_.emplace(device, levels_.back().medium, levels_.back().diagonal, levels_.back().springs);
   const Level& top = levels_.front();
   for (std::size_t n = 0; n < particles.size() && levels_.size() > 1; ++n) {
-    corrections_.emplace_back(device, particles[n], top.medium.lattice, medium.law.components(), bound_cells(top), top.diagonal, top.springs);
+    corrections_.emplace_back(device, particles[n], top.medium.lattice, medium.law.components(),
+                              bound_cells(top), top.diagonal, top.springs);
   }
   sums_ = Array<double>(device, 1 + std::ssize(corrections_));
   run_cycle_ = device.backend().record([this] {
     double* sum = sums_.data();
     cycle(0, sum);
-    for (const ParticleCorrection& correction : corrections_) correction.apply(input(), levels_.front().x.data(), ++sum);
+    for (const ParticleCorrection& correction : corrections_)
+      correction.apply(input(), levels_.front().x.data(), ++sum);
   });
-  }
+}
 
 double Multigrid::bytes(const Device& device, const Medium<float>& outline, bool by_phase) {
   double floats = 0;
   for (Medium<float> level = outline;; level.lattice = coarsened(level.lattice)) {
     const bool finest = level.lattice.cells.count() == outline.lattice.cells.count();
     const int vectors = finest && level.law.solid ? 3 : 4;
-    floats += vectors * static_cast<double>(level.unknowns()) + static_cast<double>(level.lattice.nodes.count());
-    if (!(finest && by_phase)) floats += level.stored_constants() * static_cast<double>(level.lattice.cells.count());
+    floats += vectors * static_cast<double>(level.unknowns()) +
+              static_cast<double>(level.lattice.nodes.count());
+    if (!(finest && by_phase))
+      floats += level.stored_constants() * static_cast<double>(level.lattice.cells.count());
     if (is_coarsest(device, level, outline.unknowns())) return floats * sizeof(float);
   }
 }
@@ -143,7 +154,8 @@ void Multigrid::add_level(Medium<float> medium) {
   // softer than the diagonal.
   const double thinnest = *std::min_element(lattice.spacing, lattice.spacing + lattice.dimension);
   const double flatness = levels_.empty() ? 1 : shortest_divisible(lattice) / thinnest;
-  level.degree = static_cast<int>(std::min<double>(degrees.at(std::min(levels_.size(), degrees.size() - 1)) * flatness, highest_degree));
+  level.degree = static_cast<int>(std::min<double>(
+      degrees.at(std::min(levels_.size(), degrees.size() - 1)) * flatness, highest_degree));
   levels_.push_back(std::move(level));
 }
 
@@ -158,7 +170,8 @@ float* Multigrid::bound_cells(const Level& level) const {
     sum += slope;
   }
   visit_law(level.medium.law, [&]<class Law>(Law) {
-    for_each(device_, lattice.cells.count(), BoundCell<Law>{level.medium.constants(), largest, sum, level.other.data()});
+    for_each(device_, lattice.cells.count(),
+             BoundCell<Law>{level.medium.constants(), largest, sum, level.other.data()});
   });
   return level.other.data();
 }
@@ -170,8 +183,8 @@ void Multigrid::ground_finest(const Grounding& grounding) {
   level.other.zero();
   if (!grounding.springs.empty()) {
     for_each(device_, grounding.springs.size(),
-             ScatterAdd<float>{grounding.spring_unknowns.data(), grounding.springs.data(), 1 / unit_,
-                               level.other.data()});
+             ScatterAdd<float>{grounding.spring_unknowns.data(), grounding.springs.data(),
+                               1 / unit_, level.other.data()});
     level.springs = Array<float>(device_, level.other.size());
     level.springs.copy_from(level.other);
   }
@@ -198,20 +211,21 @@ void Multigrid::smooth(const Level& level, float*& x, float*& other, bool from_z
     const double next_rho = k == 0 ? rho : 1 / (2 * middle / half_width - rho);
     const auto momentum = static_cast<float>(k == 0 ? 0 : next_rho * rho);
     const bool has_previous = k > (from_zero ? 1 : 0);
-    const Relaxation step{.u = x,
-                          .previous = has_previous ? other : x,
-                          .b = level.b.data(),
-                          .diagonal = level.diagonal.data(),
-                          .springs = level.springs.data(),
-                          .out = other,
-                          .keep = 1 + momentum,
-                          .momentum = has_previous ? momentum : 0,
-                          .weight = static_cast<float>(k == 0 ? 1 / middle : 2 * next_rho / half_width)};
+    const Relaxation step{
+        .u = x,
+        .previous = has_previous ? other : x,
+        .b = level.b.data(),
+        .diagonal = level.diagonal.data(),
+        .springs = level.springs.data(),
+        .out = other,
+        .keep = 1 + momentum,
+        .momentum = has_previous ? momentum : 0,
+        .weight = static_cast<float>(k == 0 ? 1 / middle : 2 * next_rho / half_width)};
     if (k == 0 && from_zero) {
       const Index volume = level.medium.lattice.nodes.count();
-      visit_components(level.medium.law.components(), step.springs != nullptr, [&]<int C, bool S>() {
-        for_each(device_, volume, RelaxFromZero<C, S>{step, volume});
-      });
+      visit_components(
+          level.medium.law.components(), step.springs != nullptr,
+          [&]<int C, bool S>() { for_each(device_, volume, RelaxFromZero<C, S>{step, volume}); });
     } else {
       relax(device_, level.medium, step, k + 1 == level.degree ? sum : nullptr);
     }
@@ -224,18 +238,25 @@ void Multigrid::cycle(std::size_t depth, double* sum) {
   const Level& level = levels_[depth];
   if (depth + 1 == levels_.size()) {
     coarsest_->solve(level.b.data(), level.x.data());
-    if (sum != nullptr) reduce(device_, level.x.size(), Dot<float, float>{level.b.data(), level.x.data()}, sum);
+    if (sum != nullptr)
+      reduce(device_, level.x.size(), Dot<float, float>{level.b.data(), level.x.data()}, sum);
     return;
   }
   const Level& coarse = levels_[depth + 1];
-  const Transfer transfer(level.medium.lattice, coarse.medium.lattice, level.medium.law.components());
+  const Transfer transfer(level.medium.lattice, coarse.medium.lattice,
+                          level.medium.law.components());
   // The two smoothings swap these an even number of times, so the answer ends in level.x.
   float* x = level.x.data();
   float* other = level.other.data();
   smooth(level, x, other, true, nullptr);
   relax(device_, level.medium,
-        {.u = x, .previous = x, .b = level.b.data(), .diagonal = level.diagonal.data(),
-         .springs = level.springs.data(), .out = other, .plain = 1},
+        {.u = x,
+         .previous = x,
+         .b = level.b.data(),
+         .diagonal = level.diagonal.data(),
+         .springs = level.springs.data(),
+         .out = other,
+         .plain = 1},
         nullptr);
   restrict_to(device_, transfer, other, coarse.b.data());
   cycle(depth + 1, nullptr);

@@ -15,7 +15,8 @@ constexpr double layer_share = 0.4;
 // A motion that nothing resists, as of a particle that touches only void, must not be amplified.
 constexpr double least_resistance = 1e-6;
 
-std::vector<double> invert(const Particles& particles, const std::vector<double>& ties, int components) {
+std::vector<double> invert(const Particles& particles, const std::vector<double>& ties,
+                           int components) {
   std::vector<Gram> grams(particles.turns.size(), Gram::Zero());
   const double* sums = ties.data();
   for (const NodeRun& run : particles.runs) {
@@ -26,7 +27,8 @@ std::vector<double> invert(const Particles& particles, const std::vector<double>
   std::vector<double> inverses;
   for (std::size_t p = 0; p < grams.size(); ++p) {
     Gram gram = layer_share * grams[p];
-    gram.diagonal().array() += least_resistance * gram.diagonal().array() + least_resistance * gram(0, 0);
+    gram.diagonal().array() +=
+        least_resistance * gram.diagonal().array() + least_resistance * gram(0, 0);
     for (int entry = 0; entry < 6; ++entry) {
       if (is_possible(entry, components) && (entry < 3 || particles.turns[p])) continue;
       gram.row(entry).setZero();
@@ -40,8 +42,9 @@ std::vector<double> invert(const Particles& particles, const std::vector<double>
 
 }  // namespace
 
-ParticleCorrection::ParticleCorrection(const Device& device, const Particles& particles, const Lattice& lattice, int components,
-                                       float* bounds, const Array<Diagonal>& diagonal, const Array<float>& springs)
+ParticleCorrection::ParticleCorrection(const Device& device, const Particles& particles,
+                                       const Lattice& lattice, int components, float* bounds,
+                                       const Array<Diagonal>& diagonal, const Array<float>& springs)
     : device_(device),
       runs_(device, particles.runs),
       field_{runs_.data(), springs.data(), lattice.nodes.count(), components, diagonal.data()} {
@@ -75,9 +78,12 @@ void ParticleCorrection::apply(float* b, float* z, double* sum) const {
   RunField<float> field = field_;
   field.field = b;
   for_each(device_, runs_.size(), RunMoments<float>{field, of_runs_.data()});
-  for_each(device_, of_batches_.size(), SumMoments{batch_starts_.data(), of_runs_.data(), of_batches_.data()});
-  for_each(device_, of_particles_.size(), SumMoments{particle_starts_.data(), of_batches_.data(), of_particles_.data()});
-  reduce(device_, motions_.size(), MoveParts{inverses_.data(), of_particles_.data(), motions_.data()}, sum);
+  for_each(device_, of_batches_.size(),
+           SumMoments{batch_starts_.data(), of_runs_.data(), of_batches_.data()});
+  for_each(device_, of_particles_.size(),
+           SumMoments{particle_starts_.data(), of_batches_.data(), of_particles_.data()});
+  reduce(device_, motions_.size(),
+         MoveParts{inverses_.data(), of_particles_.data(), motions_.data()}, sum);
   field.field = z;
   for_each(device_, runs_.size(), AddMotion<float>{field, motions_.data()});
 }

@@ -13,8 +13,9 @@ namespace fieldgrad {
 class ParticleCorrection {
  public:
   /// `bounds` holds each cell's, as BoundCell gives them, and is spoiled. `springs` may be empty.
-  ParticleCorrection(const Device& device, const Particles& particles, const Lattice& lattice, int components,
-                     float* bounds, const Array<Diagonal>& diagonal, const Array<float>& springs);
+  ParticleCorrection(const Device& device, const Particles& particles, const Lattice& lattice,
+                     int components, float* bounds, const Array<Diagonal>& diagonal,
+                     const Array<float>& springs);
 
   /// Adds to z, and sets *sum to b . (what it added). It only queues loops.
   void apply(float* b, float* z, double* sum) const;

@@ -20,20 +20,25 @@ double extra_bytes(const Problem& problem) {
 
 // A problem's one or two models, after every check.
 struct Models {
-  Models(const Problem& problem, const Device& device, const SolverOptions& options) : geometry(problem) {
+  Models(const Problem& problem, const Device& device, const SolverOptions& options)
+      : geometry(problem) {
     check_options(options, problem.sources);
     if (problem.physics == Physics::neo_hookean) check_large_deformation(problem, geometry);
     if (!std::isfinite(problem.reference_temperature)) {
-      throw InputError(problem.sources("reference_temperature"), "reference_temperature must be a finite number");
+      throw InputError(problem.sources("reference_temperature"),
+                       "reference_temperature must be a finite number");
     }
     bytes = require_memory(problem, geometry, device, extra_bytes(problem));
     const bool coupled = problem.physics == Physics::thermoelasticity;
-    if (coupled || problem.physics == Physics::heat) heat.emplace(problem, geometry, false, device.host());
+    if (coupled || problem.physics == Physics::heat)
+      heat.emplace(problem, geometry, false, device.host());
     if (coupled && !heat->free_motions.parts().empty()) {
-      throw InputError(problem.sources("fix"), "nothing sets the temperature, so the thermal strain is unknown; add "
-                                               "convection, or a [[fix]] with temperature (on = \"all\" makes it uniform)");
+      throw InputError(problem.sources("fix"),
+                       "nothing sets the temperature, so the thermal strain is unknown; add "
+                       "convection, or a [[fix]] with temperature (on = \"all\" makes it uniform)");
     }
-    if (problem.physics != Physics::heat) solid.emplace(problem, geometry, true, device.host(), heat ? &heat->body : nullptr);
+    if (problem.physics != Physics::heat)
+      solid.emplace(problem, geometry, true, device.host(), heat ? &heat->body : nullptr);
   }
 
   const VoxelModel& main() const { return solid ? *solid : *heat; }
@@ -84,12 +89,14 @@ class Solver {
   std::pair<Array<double>, Matrix> solve_linear(SupportedBody& body, const std::string& stage) {
     const Array<double> u = body.prescribed();
     result_.timings.setup += watch_.lap();
-    const CgResult outcome = body.system().solve(u, options_, stage, [&](const Array<double>& residual) { return body.reaction_error(residual); });
+    const CgResult outcome = body.system().solve(
+        u, options_, stage,
+        [&](const Array<double>& residual) { return body.reaction_error(residual); });
     body.model().free_motions.remove_from(device_, u);
     result_.iterations += outcome.iterations;
     result_.error += outcome.error;
     return {u, body.linear_reactions(outcome.residual)};
-}
+  }
 
   void conduct() {
     const VoxelModel& model = *models_.heat;
@@ -99,7 +106,8 @@ class Solver {
     heat_ = body.state(u);
 
     result_.strain_energy = body.system().stiffness_energy() / 2;
-    result_.potential_energy = result_.strain_energy - body.work(u) - body.offset() * model.applied_load[0];
+    result_.potential_energy =
+        result_.strain_energy - body.work(u) - body.offset() * model.applied_load[0];
     result_.convection_flows.resize(problem_.loads.size());
     for (const Convected& surface : model.convection) add_convection(surface, u, body.offset());
     result_.timings.solve += watch_.lap();
@@ -129,7 +137,9 @@ class Solver {
     if (heat_) {
       rise = Array<double>(device_, heat_->u.size());
       const double* t = heat_->u.data();
-      for_each(device_, rise.size(), Combine{1, t, 0, t, heat_->field.offset - problem_.reference_temperature, rise.data()});
+      for_each(
+          device_, rise.size(),
+          Combine{1, t, 0, t, heat_->field.offset - problem_.reference_temperature, rise.data()});
     }
     SupportedBody body(device_, *models_.solid, rise);
     const auto [u, reactions] = solve_linear(body, "elasticity");

@@ -17,7 +17,8 @@ void visit_state(const SolvedState& state, const Visitor& visitor) {
   }
 }
 
-NdArray to_host(const Device& device, const Array<double>& values, int dimension, Extents extents, int entries) {
+NdArray to_host(const Device& device, const Array<double>& values, int dimension, Extents extents,
+                int entries) {
   Shape shape{extents.y, extents.x};
   if (dimension == 3) shape.insert(shape.begin(), extents.z);
   if (entries > 1) shape.push_back(entries);
@@ -26,9 +27,14 @@ NdArray to_host(const Device& device, const Array<double>& values, int dimension
 
 }  // namespace
 
-SolvedState::SolvedState(Device on, const Body& body, const Lattice& lattice, MaterialArrays materials_there, Array<double> unknowns)
-    : device(std::move(on)), law(body.storage().law), groups(body.groups()), materials(std::move(materials_there)),
-      u(std::move(unknowns)), field{lattice, materials.view(), u.data()} {}
+SolvedState::SolvedState(Device on, const Body& body, const Lattice& lattice,
+                         MaterialArrays materials_there, Array<double> unknowns)
+    : device(std::move(on)),
+      law(body.storage().law),
+      groups(body.groups()),
+      materials(std::move(materials_there)),
+      u(std::move(unknowns)),
+      field{lattice, materials.view(), u.data()} {}
 
 NdArray SolvedState::on_nodes() const {
   WriteNodes op{field, law.components(), nullptr};
@@ -42,7 +48,9 @@ NdArray SolvedState::on_cells(CellQuantity quantity) const {
   const Extents cells = field.lattice.cells;
   const int entries = entries_of(quantity, law.dimension, law.components());
   const Array<double> values(device, cells.count() * entries);
-  visit_state(*this, [&]<class State>(State) { for_each(device, cells, WriteCells<State>{field, quantity, values.data()}); });
+  visit_state(*this, [&]<class State>(State) {
+    for_each(device, cells, WriteCells<State>{field, quantity, values.data()});
+  });
   return to_host(device, values, law.dimension, cells, entries);
 }
 
@@ -63,11 +71,14 @@ NdArray SolvedState::regions() const {
 std::vector<GroupTotals> SolvedState::totals() const {
   const Index cells = field.lattice.cells.count();
   const auto count = static_cast<int>(groups.size());
-  const Index wanted = device.is_cuda() ? divide_up<Index>(cells, 16) : std::min<Index>(divide_up<Index>(cells, 4096), 256);
+  const Index wanted = device.is_cuda() ? divide_up<Index>(cells, 16)
+                                        : std::min<Index>(divide_up<Index>(cells, 4096), 256);
   const Index workers = std::clamp<Index>(most_tallies / count, 1, wanted);
   const auto of_workers = Array<GroupTotals>::zeros(device, workers * count);
   visit_state(*this, [&]<class State>(State) {
-    for_each(device, workers, TallyGroups<State>{field, divide_up(cells, workers), device.is_cuda() ? workers : 1, count, of_workers.data()});
+    for_each(device, workers,
+             TallyGroups<State>{field, divide_up(cells, workers), device.is_cuda() ? workers : 1,
+                                count, of_workers.data()});
   });
   const Array<GroupTotals> local = of_workers.on(device.host());
   std::vector<GroupTotals> sums(count);

@@ -8,7 +8,8 @@ namespace fieldgrad {
 
 /// One solved field on its device, with the materials that give it meaning.
 struct SolvedState {
-  SolvedState(Device on, const Body& body, const Lattice& lattice, MaterialArrays materials_there, Array<double> unknowns);
+  SolvedState(Device on, const Body& body, const Lattice& lattice, MaterialArrays materials_there,
+              Array<double> unknowns);
 
   Device device;
   LawKind law;

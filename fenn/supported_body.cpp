@@ -24,12 +24,15 @@ double typical_temperature(const VoxelModel& model) {
 
 }  // namespace
 
-SupportedBody::SupportedBody(const Device& device, const VoxelModel& model, const Array<double>& rise)
+SupportedBody::SupportedBody(const Device& device, const VoxelModel& model,
+                             const Array<double>& rise)
     : device_(device),
       model_(model),
-      system_(device, model.body, model.body.geometry().lattice(), model.supports, model.convection),
+      system_(device, model.body, model.body.geometry().lattice(), model.supports,
+              model.convection),
       offset_(model.body.storage().law.solid ? 0 : typical_temperature(model)),
-      rise_(rise), plates_(find_plates()) {
+      rise_(rise),
+      plates_(find_plates()) {
   SparseVector sparse = model.loads.sparse;
   for (const Convected& surface : model.convection) {
     sparse.add(surface.ambient.unknowns, surface.ambient.values);
@@ -40,7 +43,9 @@ SupportedBody::SupportedBody(const Device& device, const VoxelModel& model, cons
   if (!dense.empty()) model.free_motions.remove_from(device, dense);
   if (!rise.empty()) {
     const Array<double> thermal = system_.thermal_load(rise);
-    if (!dense.empty()) for_each(device, dense.size(), Combine{1, dense.data(), 1, thermal.data(), 0, thermal.data()});
+    if (!dense.empty())
+      for_each(device, dense.size(),
+               Combine{1, dense.data(), 1, thermal.data(), 0, thermal.data()});
     dense = thermal;
   }
   system_.set_loads(dense, sparse);
@@ -66,7 +71,8 @@ Array<double> SupportedBody::prescribed() const {
 
 bool SupportedBody::is_determinate(int component) const {
   const std::vector<Prescribed>& entries = model_.supports[component];
-  const bool one_fix = std::ranges::all_of(entries, [&](const Prescribed& entry) { return entry.fix == entries.front().fix; });
+  const bool one_fix = std::ranges::all_of(
+      entries, [&](const Prescribed& entry) { return entry.fix == entries.front().fix; });
   return model_.convection.empty() && (one_fix || (model_.apart && model_.gross_load == 0));
 }
 
@@ -78,24 +84,28 @@ Matrix SupportedBody::reactions(const Array<double>& residual, double load_facto
       sums[model_.supports[c].front().fix][c] -= load_factor * model_.applied_load[c];
       continue;
     }
-    const std::vector<double> values = gather(device_, residual, unknowns_of(model_.supports, c, model_.body.geometry().nodes().count()));
+    const std::vector<double> values = gather(
+        device_, residual, unknowns_of(model_.supports, c, model_.body.geometry().nodes().count()));
     for (std::size_t n = 0; n < values.size(); ++n) sums[model_.supports[c][n].fix][c] -= values[n];
   }
   return sums;
 }
 
 std::optional<SupportedBody::Plates> SupportedBody::find_plates() const {
-  if (model_.gross_load != 0 || !model_.convection.empty() || !rise_.empty() || model_.apart) return {};
+  if (model_.gross_load != 0 || !model_.convection.empty() || !rise_.empty() || model_.apart)
+    return {};
   std::optional<Plates> found;
   for (int c = 0; c < model_.body.components(); ++c) {
     const std::vector<Prescribed>& entries = model_.supports[c];
     if (entries.empty()) continue;
     const auto [low, high] = std::ranges::minmax(entries, {}, &Prescribed::value);
     if (low.value == high.value) continue;
-    const bool two_plates = low.fix != high.fix && std::ranges::all_of(entries, [ends = std::array{low, high}](const Prescribed& entry) {
-      const Prescribed& end = ends[entry.fix == ends[0].fix ? 0 : 1];
-      return entry.fix == end.fix && entry.value == end.value;
-    });
+    const bool two_plates =
+        low.fix != high.fix &&
+        std::ranges::all_of(entries, [ends = std::array{low, high}](const Prescribed& entry) {
+          const Prescribed& end = ends[entry.fix == ends[0].fix ? 0 : 1];
+          return entry.fix == end.fix && entry.value == end.value;
+        });
     if (found || !two_plates) return {};
     found = {c, {low.fix, high.fix}, high.value - low.value};
   }
@@ -118,14 +128,17 @@ double SupportedBody::reaction_error(const Array<double>& residual) const {
   double imbalance = 0;
   double size = 0;
   for (int c = 0; c < model_.body.components(); ++c) {
-    for (const std::vector<double>& reaction : of_fixes) size = std::max(size, std::abs(reaction[c]));
-    if (model_.supports[c].empty() || is_determinate(c) || (plates_ && plates_->component == c)) continue;
+    for (const std::vector<double>& reaction : of_fixes)
+      size = std::max(size, std::abs(reaction[c]));
+    if (model_.supports[c].empty() || is_determinate(c) || (plates_ && plates_->component == c))
+      continue;
     double net = reduce(device_, volume, Total{residual.data() + c * volume}).value[0];
     for (const std::vector<double>& reaction : of_fixes) net += reaction[c];
     imbalance = std::hypot(imbalance, net);
   }
   // Reactions that vanish, as under a pure moment, are measured against the nodal forces at work.
-  const double typical = std::sqrt(std::abs(system_.stiffness_energy()) * system_.multigrid().unit());
+  const double typical =
+      std::sqrt(std::abs(system_.stiffness_energy()) * system_.multigrid().unit());
   return imbalance == 0 ? 0 : 2 * imbalance / std::max(size, imbalance > 0.1 * size ? typical : 0);
 }
 
@@ -138,7 +151,8 @@ double SupportedBody::work(const Array<double>& u) const {
 }
 
 std::shared_ptr<SolvedState> SupportedBody::state(const Array<double>& u) const {
-  auto state = std::make_shared<SolvedState>(device_, model_.body, system_.medium().lattice, system_.materials(), u);
+  auto state = std::make_shared<SolvedState>(device_, model_.body, system_.medium().lattice,
+                                             system_.materials(), u);
   state->rise = rise_;
   state->field.rise = rise_.data();
   state->field.offset = offset_;

@@ -13,32 +13,40 @@
 namespace fieldgrad {
 namespace {
 
-Grounding ground(const Device& device, const Lattice& lattice, const Supports& supports, const std::vector<Convected>& convection) {
+Grounding ground(const Device& device, const Lattice& lattice, const Supports& supports,
+                 const std::vector<Convected>& convection) {
   Grounding grounding;
-  for (int c = 0; c < std::ssize(supports); ++c) grounding.held.emplace_back(device, unknowns_of(supports, c, lattice.nodes.count()));
+  for (int c = 0; c < std::ssize(supports); ++c)
+    grounding.held.emplace_back(device, unknowns_of(supports, c, lattice.nodes.count()));
   SparseVector lumped;
-  for (const Convected& surface : convection) lumped.add(surface.row_sums.unknowns, surface.row_sums.values);
+  for (const Convected& surface : convection)
+    lumped.add(surface.row_sums.unknowns, surface.row_sums.values);
   grounding.spring_unknowns = Array<Index>(device, lumped.unknowns);
   grounding.springs = Array<double>(device, lumped.values);
   return grounding;
 }
 
-Array<double> fill_constants(const Device& device, const Medium<double>& medium, const CellMaterials& materials, bool by_phase, Index count) {
+Array<double> fill_constants(const Device& device, const Medium<double>& medium,
+                             const CellMaterials& materials, bool by_phase, Index count) {
   Array<double> values(device, medium.stored_constants() * count);
   visit_law(medium.law, [&]<class Law>(Law) {
-    for_each(device, count, FillConstants<Law>{materials, by_phase, medium.stored_constants(), count, values.data()});
+    for_each(
+        device, count,
+        FillConstants<Law>{materials, by_phase, medium.stored_constants(), count, values.data()});
   });
   return values;
 }
 
 }  // namespace
 
-Medium<double> make_medium(const Device& device, const Body& body, const MaterialArrays& materials, const Lattice& lattice) {
+Medium<double> make_medium(const Device& device, const Body& body, const MaterialArrays& materials,
+                           const Lattice& lattice) {
   const Storage& storage = body.storage();
   Medium<double> medium{lattice, storage.law, {}, {}, storage.proportional};
   if (storage.proportional) {
     const MaterialArrays& local = body.arrays();
-    const PhaseRow* solid = std::ranges::find_if(local.rows.data(), local.rows.data() + local.rows.size(), &PhaseRow::solid);
+    const PhaseRow* solid = std::ranges::find_if(
+        local.rows.data(), local.rows.data() + local.rows.size(), &PhaseRow::solid);
     medium.ratio = local.view().lambda_over_mu(solid->values.poisson);
   }
   const Index cells = lattice.cells.count();
@@ -47,15 +55,20 @@ Medium<double> make_medium(const Device& device, const Body& body, const Materia
     return medium;
   }
   const Index phases = materials.rows.size();
-  const Array<double> table = fill_constants(device, medium, {.rows = materials.rows.data(), .plane_stress = materials.plane_stress}, true, phases);
+  const Array<double> table = fill_constants(
+      device, medium, {.rows = materials.rows.data(), .plane_stress = materials.plane_stress}, true,
+      phases);
   if (keeps_table(storage)) {
     medium.values = table;
-    medium.phase = materials.phase.empty() ? Array<PhaseIndex>::zeros(device, cells) : materials.phase;
+    medium.phase =
+        materials.phase.empty() ? Array<PhaseIndex>::zeros(device, cells) : materials.phase;
     return medium;
   }
   medium.values = Array<double>(device, medium.stored_constants() * cells);
   for (int k = 0; k < medium.stored_constants(); ++k) {
-    for_each(device, cells, LookUpConstants{materials.phase.data(), table.data() + k * phases, medium.values.data() + k * cells});
+    for_each(device, cells,
+             LookUpConstants{materials.phase.data(), table.data() + k * phases,
+                             medium.values.data() + k * cells});
   }
   return medium;
 }
@@ -63,32 +76,39 @@ Medium<double> make_medium(const Device& device, const Body& body, const Materia
 std::vector<Index> unknowns_of(const Supports& supports, int component, Index volume) {
   std::vector<Index> unknowns;
   unknowns.reserve(supports[component].size());
-  for (const Prescribed& entry : supports[component]) unknowns.push_back(component * volume + entry.node);
+  for (const Prescribed& entry : supports[component])
+    unknowns.push_back(component * volume + entry.node);
   return unknowns;
 }
 
-std::vector<double> gather(const Device& device, const Array<double>& field, const std::vector<Index>& unknowns) {
+std::vector<double> gather(const Device& device, const Array<double>& field,
+                           const std::vector<Index>& unknowns) {
   const Array<Index> where(device, unknowns);
   const Array<double> values(device, where.size());
   for_each(device, where.size(), Gather{where.data(), field.data(), values.data()});
   return values.to_vector();
 }
 
-VoxelSystem::VoxelSystem(const Device& device, const Body& body, const Lattice& lattice, const Supports& supports,
-                         const std::vector<Convected>& convection)
+VoxelSystem::VoxelSystem(const Device& device, const Body& body, const Lattice& lattice,
+                         const Supports& supports, const std::vector<Convected>& convection)
     : device_(device),
       contrast_(body.contrast()),
       materials_(body.arrays().on(device)),
       medium_(make_medium(device, body, materials_, lattice)),
-      multigrid_(device, medium_, body.modulus(), ground(device, lattice, supports, convection), find_particles(body, lattice)),
+      multigrid_(device, medium_, body.modulus(), ground(device, lattice, supports, convection),
+                 find_particles(body, lattice)),
       sums_(device, 1 + std::ssize(convection)) {
   for (const Convected& surface : convection) {
     const SparseRows& matrix = surface.matrix;
-    convection_.push_back({{device, matrix.rows}, {device, matrix.starts}, {device, matrix.columns}, {device, matrix.entries}});
+    convection_.push_back({{device, matrix.rows},
+                           {device, matrix.starts},
+                           {device, matrix.columns},
+                           {device, matrix.entries}});
   }
 }
 
-void VoxelSystem::set_loads(Array<double> dense, const SparseVector& sparse, std::optional<double> base) {
+void VoxelSystem::set_loads(Array<double> dense, const SparseVector& sparse,
+                            std::optional<double> base) {
   dense_ = std::move(dense);
   sparse_unknowns_ = Array<Index>(device_, sparse.unknowns);
   sparse_values_ = Array<double>(device_, sparse.values);
@@ -99,7 +119,8 @@ Array<double> VoxelSystem::thermal_load(const Array<double>& rise) const {
   const Index cells = medium_.lattice.cells.count();
   const Array<double> stress(device_, medium_.law.strains() * cells);
   visit_law(medium_.law, [&]<class Law>(Law) {
-    if constexpr (Law::components > 1) for_each(device_, cells, FillThermalStress<Law>{materials_.view(), cells, stress.data()});
+    if constexpr (Law::components > 1)
+      for_each(device_, cells, FillThermalStress<Law>{materials_.view(), cells, stress.data()});
   });
   Array<double> load(device_, medium_.unknowns());
   fieldgrad::thermal_load(device_, medium_.lattice, stress.data(), rise.data(), load.data());
@@ -111,7 +132,9 @@ double VoxelSystem::product(const T* u, double* out, double& of_stiffness) {
   fieldgrad::multiply(device_, medium_, u, out, sums_.data());
   for (std::size_t n = 0; n < convection_.size(); ++n) {
     const auto& [rows, starts, columns, entries] = convection_[n];
-    reduce(device_, rows.size(), AddSparseProduct<T>{rows.data(), starts.data(), columns.data(), entries.data(), u, out}, sums_.data() + 1 + n);
+    reduce(device_, rows.size(),
+           AddSparseProduct<T>{rows.data(), starts.data(), columns.data(), entries.data(), u, out},
+           sums_.data() + 1 + n);
   }
   const std::vector<double> sums = sums_.to_vector();
   of_stiffness = sums.front();
@@ -123,9 +146,12 @@ double VoxelSystem::multiply(const float* p, double* q) {
   return product(p, q, unused);
 }
 
-LinearSystem::Balance VoxelSystem::settle(const double* u, double* r, const double* expected, double factor) const {
-  for_each(device_, sparse_values_.size(), ScatterAdd<double>{sparse_unknowns_.data(), sparse_values_.data(), -factor, r});
-  return settle_residual(device_, medium_.law.components(), multigrid_.diagonal(), dense_.data(), factor, u, r, expected);
+LinearSystem::Balance VoxelSystem::settle(const double* u, double* r, const double* expected,
+                                          double factor) const {
+  for_each(device_, sparse_values_.size(),
+           ScatterAdd<double>{sparse_unknowns_.data(), sparse_values_.data(), -factor, r});
+  return settle_residual(device_, medium_.law.components(), multigrid_.diagonal(), dense_.data(),
+                         factor, u, r, expected);
 }
 
 LinearSystem::Balance VoxelSystem::residual(const double* u, double* r, const double* expected) {
@@ -135,9 +161,13 @@ LinearSystem::Balance VoxelSystem::residual(const double* u, double* r, const do
   return balance;
 }
 
-bool VoxelSystem::energy_falls() const { return base_ || (dense_.empty() && sparse_values_.empty()); }
+bool VoxelSystem::energy_falls() const {
+  return base_ || (dense_.empty() && sparse_values_.empty());
+}
 
-CgResult VoxelSystem::solve(const Array<double>& u, const SolverOptions& options, const std::string& stage, std::function<double(const Array<double>&)> derived_error) {
+CgResult VoxelSystem::solve(const Array<double>& u, const SolverOptions& options,
+                            const std::string& stage,
+                            std::function<double(const Array<double>&)> derived_error) {
   const int power = base_ ? 2 : 1;
   const auto reported = [power](double error) { return std::pow(error, power); };
   CgOptions settings{.tolerance = std::pow(options.tolerance, 1.0 / power),
@@ -145,23 +175,33 @@ CgResult VoxelSystem::solve(const Array<double>& u, const SolverOptions& options
                      .iterations = options.iterations,
                      .hidden_eigenvalue = 1 / contrast_,
                      .negligible_energy = power == 1 ? 1e-12 : 1e-7 / contrast_,
-.derived_error = std::move(derived_error)};
-  if (options.progress) settings.progress = [&](int iteration, double error) { options.progress({stage, iteration, reported(error)}); };
+                     .derived_error = std::move(derived_error)};
+  if (options.progress)
+    settings.progress = [&](int iteration, double error) {
+      options.progress({stage, iteration, reported(error)});
+    };
   CgResult result = conjugate_gradient(device_, *this, multigrid_, u, settings);
   result.error = reported(result.error);
   if (result.converged) return result;
-  throw ConvergenceError(fmt::format(
-      "no convergence ({}): after {} the estimated error is {:.2g}, above the tolerance of {:g}, and {}; {}", stage,
-      counted(result.iterations, "iteration"), result.error, options.tolerance, result.failure,
-      result.iterations == options.iterations
-          ? "raise [solver] iterations or tolerance"
-          : "raise [solver] tolerance, make negligible materials void, or look for a part that can move"));
+  throw ConvergenceError(
+      fmt::format("no convergence ({}): after {} the estimated error is {:.2g}, above the "
+                  "tolerance of {:g}, and {}; {}",
+                  stage, counted(result.iterations, "iteration"), result.error, options.tolerance,
+                  result.failure,
+                  result.iterations == options.iterations
+                      ? "raise [solver] iterations or tolerance"
+                      : "raise [solver] tolerance, make negligible materials void, or look for a "
+                        "part that can move"));
 }
 
-LinearSystem::Balance settle_residual(const Device& device, int components, const Array<Diagonal>& diagonal,
-                                      const double* f, double factor, const double* u, double* r, const double* expected) {
+LinearSystem::Balance settle_residual(const Device& device, int components,
+                                      const Array<Diagonal>& diagonal, const double* f,
+                                      double factor, const double* u, double* r,
+                                      const double* expected) {
   const Sums<3> sums = visit_components(components, f != nullptr, [&]<int C, bool Loaded>() {
-    return reduce(device, diagonal.size(), SettleResidual<C, Loaded>{f, factor, u, expected, diagonal.data(), diagonal.size(), r});
+    return reduce(
+        device, diagonal.size(),
+        SettleResidual<C, Loaded>{f, factor, u, expected, diagonal.data(), diagonal.size(), r});
   });
   return {sums.value[2], std::sqrt(sums.value[0]), std::sqrt(sums.value[1])};
 }

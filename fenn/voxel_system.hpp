@@ -11,17 +11,20 @@
 namespace fieldgrad {
 
 /// Whether a medium of this body keeps a table by phase, and not its constants cell by cell.
-inline bool keeps_table(const Storage& storage) { return !storage.law.isotropic && storage.varying == 0; }
+inline bool keeps_table(const Storage& storage) {
+  return !storage.law.isotropic && storage.varying == 0;
+}
 
 /// A body's constants on the device that `materials` is on.
-Medium<double> make_medium(const Device& device, const Body& body, const MaterialArrays& materials, const Lattice& lattice);
+Medium<double> make_medium(const Device& device, const Body& body, const MaterialArrays& materials,
+                           const Lattice& lattice);
 
 /// A linear problem on a device: the stiffness of a body with its supports and convection, the
 /// multigrid that goes with it, and loads, which may change between solves.
 class VoxelSystem final : public LinearSystem {
  public:
-  VoxelSystem(const Device& device, const Body& body, const Lattice& lattice, const Supports& supports,
-              const std::vector<Convected>& convection = {});
+  VoxelSystem(const Device& device, const Body& body, const Lattice& lattice,
+              const Supports& supports, const std::vector<Convected>& convection = {});
 
   const Device& device() const { return device_; }
   const MaterialArrays& materials() const { return materials_; }
@@ -76,11 +79,14 @@ class VoxelSystem final : public LinearSystem {
 };
 
 /// See SettleResidual. `f` may be null. The energy that it returns is f . u.
-LinearSystem::Balance settle_residual(const Device& device, int components, const Array<Diagonal>& diagonal,
-                                      const double* f, double factor, const double* u, double* r, const double* expected);
+LinearSystem::Balance settle_residual(const Device& device, int components,
+                                      const Array<Diagonal>& diagonal, const double* f,
+                                      double factor, const double* u, double* r,
+                                      const double* expected);
 
 /// Reads a field on the device at some unknowns.
-std::vector<double> gather(const Device& device, const Array<double>& field, const std::vector<Index>& unknowns);
+std::vector<double> gather(const Device& device, const Array<double>& field,
+                           const std::vector<Index>& unknowns);
 
 /// The unknowns that one component's supports prescribe.
 std::vector<Index> unknowns_of(const Supports& supports, int component, Index volume);

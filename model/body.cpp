@@ -13,20 +13,39 @@ namespace {
 
 struct Property {
   const char* name;
-  Value Material::*given;
-  double Isotropic::*value;
-  Array<double> MaterialArrays::*per_cell;
+  Value Material::* given;
+  double Isotropic::* value;
+  Array<double> MaterialArrays::* per_cell;
   double above, below;  // It lies strictly between these.
   const char* requirement;
 };
 
 constexpr double huge = 1e100;
-constexpr const char* must_be_positive = "must be positive, from 1e-100 to 1e100; for empty space use void = true";
-constexpr Property conductivity{"conductivity", &Material::conductivity, &Isotropic::modulus, &MaterialArrays::modulus, 1 / huge, huge, must_be_positive};
-constexpr Property young{"E", &Material::E, &Isotropic::modulus, &MaterialArrays::modulus, 1 / huge, huge, must_be_positive};
-constexpr Property poisson{"nu", &Material::nu, &Isotropic::poisson, &MaterialArrays::poisson, -1, 0.5,
+constexpr const char* must_be_positive =
+    "must be positive, from 1e-100 to 1e100; for empty space use void = true";
+constexpr Property conductivity{"conductivity",
+                                &Material::conductivity,
+                                &Isotropic::modulus,
+                                &MaterialArrays::modulus,
+                                1 / huge,
+                                huge,
+                                must_be_positive};
+constexpr Property young{"E",      &Material::E, &Isotropic::modulus, &MaterialArrays::modulus,
+                         1 / huge, huge,         must_be_positive};
+constexpr Property poisson{"nu",
+                           &Material::nu,
+                           &Isotropic::poisson,
+                           &MaterialArrays::poisson,
+                           -1,
+                           0.5,
                            "must lie between -1 and 0.5, both excluded; for rubber use 0.49"};
-constexpr Property expansion{"expansion", &Material::expansion, &Isotropic::expansion, &MaterialArrays::expansion, -huge, huge, "must be below 1e100 in size"};
+constexpr Property expansion{"expansion",
+                             &Material::expansion,
+                             &Isotropic::expansion,
+                             &MaterialArrays::expansion,
+                             -huge,
+                             huge,
+                             "must be below 1e100 in size"};
 
 std::vector<Property> properties_of(const Problem& problem, bool solid) {
   if (!solid) return {conductivity};
@@ -49,20 +68,23 @@ struct Range {
 
 double sample(Sampler& sampler, const Property& property, const Site& cell) {
   const double value = sampler(cell, cell_centre);
-  if (value <= property.above || value >= property.below) sampler.refuse(value, cell, cell_centre, property.requirement);
+  if (value <= property.above || value >= property.below)
+    sampler.refuse(value, cell, cell_centre, property.requirement);
   return value;
 }
 
 // Puts a property into the rows, or if it varies within any material, into an array by cell.
-Range resolve(const Property& property, const Problem& problem, const Body& body, MaterialArrays& arrays) {
+Range resolve(const Property& property, const Problem& problem, const Body& body,
+              MaterialArrays& arrays) {
   const Geometry& geometry = body.geometry();
   const std::vector<Phase>& phases = body.phases();
   std::vector<std::optional<Sampler>> samplers(problem.materials.size());
   bool varies = false;
   for (std::size_t m = 0; m < samplers.size(); ++m) {
     if (!has_scalars(problem.materials[m], problem, body.storage().law.solid)) continue;
-    samplers[m].emplace(problem.materials[m].*property.given, fmt::format("material[{}].{}", m, property.name),
-                        problem.sources, geometry, SamplerOptions{.on_nodes = false, .image = problem.image});
+    samplers[m].emplace(problem.materials[m].*property.given,
+                        fmt::format("material[{}].{}", m, property.name), problem.sources, geometry,
+                        SamplerOptions{.on_nodes = false, .image = problem.image});
     if (samplers[m]->constant()) sample(*samplers[m], property, {});
     varies = varies || !samplers[m]->constant();
   }
@@ -81,7 +103,8 @@ Range resolve(const Property& property, const Problem& problem, const Body& body
     std::vector<std::optional<Sampler>> own = samplers;
     Range seen;
     rows.each([&](const Site& site, Index cell) {
-      std::optional<Sampler>& sampler = own[phases[arrays.phase.empty() ? 0 : arrays.phase[cell]].material];
+      std::optional<Sampler>& sampler =
+          own[phases[arrays.phase.empty() ? 0 : arrays.phase[cell]].material];
       values[cell] = sampler ? sample(*sampler, property, site) : 0;
       if (sampler) seen.add(values[cell], values[cell]);
     });
@@ -94,8 +117,9 @@ Range resolve(const Property& property, const Problem& problem, const Body& body
 
 void check_void(const Problem& problem, std::size_t index) {
   const Material& m = problem.materials[index];
-  const bool has_values = m.E || m.nu || m.conductivity || m.expansion || m.orthotropic || !m.stiffness.empty() ||
-                          !m.conductivity_tensor.empty() || !m.expansion_tensor.empty();
+  const bool has_values = m.E || m.nu || m.conductivity || m.expansion || m.orthotropic ||
+                          !m.stiffness.empty() || !m.conductivity_tensor.empty() ||
+                          !m.expansion_tensor.empty();
   if (m.is_void && has_values) {
     throw InputError(problem.sources(fmt::format("material[{}].void", index)),
                      "void = true contradicts this material's values; keep one or the other");
@@ -106,9 +130,11 @@ void check_void(const Problem& problem, std::size_t index) {
 
 Storage plan_storage(const Problem& problem, int dimension, bool solid) {
   if (solid && problem.plane.has_value() != (dimension == 2)) {
-    throw InputError(problem.sources("plane"),
-                     dimension == 2 ? "a solid in 2D needs plane = \"stress\" (a thin plate) or \"strain\" (a long body)"
-                                    : "plane is for 2D grids, and this one is 3D; leave it out");
+    throw InputError(
+        problem.sources("plane"),
+        dimension == 2
+            ? "a solid in 2D needs plane = \"stress\" (a thin plate) or \"strain\" (a long body)"
+            : "plane is for 2D grids, and this one is 3D; leave it out");
   }
   Storage storage{{dimension, solid, true}, solid, 0};
   const double* first_nu = nullptr;
@@ -122,14 +148,17 @@ Storage plan_storage(const Problem& problem, int dimension, bool solid) {
   storage.proportional = storage.proportional && storage.law.isotropic;
   for (const Property& property : properties_of(problem, solid)) {
     storage.varying += std::ranges::any_of(problem.materials, [&](const Material& material) {
-      return has_scalars(material, problem, solid) && (material.*property.given).number() == nullptr;
+      return has_scalars(material, problem, solid) &&
+             (material.*property.given).number() == nullptr;
     });
   }
   return storage;
 }
 
 Body::Body(const Problem& problem, const Geometry& geometry, bool solid, const Device& host)
-    : host_(host), geometry_(geometry), storage_(plan_storage(problem, geometry.dimension(), solid)) {
+    : host_(host),
+      geometry_(geometry),
+      storage_(plan_storage(problem, geometry.dimension(), solid)) {
   for (std::size_t m = 0; m < problem.materials.size(); ++m) check_void(problem, m);
   PhaseMap map = map_phases(problem, geometry, host);
   phases_ = std::move(map.phases);
@@ -158,8 +187,9 @@ Body::Body(const Problem& problem, const Geometry& geometry, bool solid, const D
     cells_kept_.push_back(phase.cells);
   }
   if (solid_cells_ == 0) {
-    throw InputError(problem.sources(problem.image ? "grid.image" : "material"),
-                     "every cell is void, so there is nothing to solve; check the labels and thresholds");
+    throw InputError(
+        problem.sources(problem.image ? "grid.image" : "material"),
+        "every cell is void, so there is nothing to solve; check the labels and thresholds");
   }
   rows.emplace_back();  // For cells that are left out.
   for (const PhaseRow& row : rows) solid_.push_back(static_cast<char>(row.solid));
@@ -190,7 +220,8 @@ bool Body::touches_material(const Site& node) const {
 
 void Body::leave_out(Index first, Index last) {
   for (Index cell = first; cell < last; ++cell) --cells_kept_[arrays_.phase[cell]];
-  std::fill(arrays_.phase.data() + first, arrays_.phase.data() + last, static_cast<PhaseIndex>(phases_.size()));
+  std::fill(arrays_.phase.data() + first, arrays_.phase.data() + last,
+            static_cast<PhaseIndex>(phases_.size()));
   solid_cells_ -= last - first;
   cells_left_out_ += last - first;
 }

@@ -30,11 +30,13 @@ struct MaterialArrays {
   bool plane_stress = false;
 
   CellMaterials view() const {
-    return {phase.data(), rows.data(), modulus.data(), poisson.data(), expansion.data(), plane_stress};
+    return {phase.data(),   rows.data(),      modulus.data(),
+            poisson.data(), expansion.data(), plane_stress};
   }
 
   MaterialArrays on(const Device& device) const {
-    return {phase.on(device), rows.on(device), modulus.on(device), poisson.on(device), expansion.on(device), plane_stress};
+    return {phase.on(device),   rows.on(device),      modulus.on(device),
+            poisson.on(device), expansion.on(device), plane_stress};
   }
 };
 
@@ -63,7 +65,9 @@ class Body {
   bool has_voids() const { return solid_cells_ < geometry_.cells().count(); }
   Index solid_cells() const { return solid_cells_; }
   Index cells_left_out() const { return cells_left_out_; }
-  bool is_solid(Index cell) const { return arrays_.phase.empty() || solid_[arrays_.phase[cell]] != 0; }
+  bool is_solid(Index cell) const {
+    return arrays_.phase.empty() || solid_[arrays_.phase[cell]] != 0;
+  }
   /// For each row of the table of phases.
   const char* solid_rows() const { return solid_.data(); }
   /// False outside the grid too.

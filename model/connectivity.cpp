@@ -14,7 +14,8 @@ bool share_a_face(const Connectivity::Run& a, const Connectivity::Run& b, int dy
   return (dy == 0 || dz == 0) && a.first < b.last && b.first < a.last;
 }
 
-// Union-find on the parts of a repeating grid, which also knows which copy of a part joins its root.
+// Union-find on the parts of a repeating grid, which also knows which copy of a part joins its
+// root.
 class Tiles {
  public:
   explicit Tiles(int parts) : parent_(parts), shift_(parts), endless_(parts) {
@@ -36,9 +37,9 @@ class Tiles {
   }
 
   Connectivity::Repeat repeat(int part) {
- const int root = find(part);
- return {root, shift_[part], endless_[root]};
-}
+    const int root = find(part);
+    return {root, shift_[part], endless_[root]};
+  }
 
  private:
   // Leaves the part's shift relative to the root.
@@ -60,8 +61,11 @@ class Tiles {
 
 }  // namespace
 
-Connectivity::Connectivity(Device host, const Lattice& lattice, const PhaseIndex* phase, const char* marked)
-    : host_(std::move(host)), cells_(lattice.cells), dimension_(lattice.dimension),
+Connectivity::Connectivity(Device host, const Lattice& lattice, const PhaseIndex* phase,
+                           const char* marked)
+    : host_(std::move(host)),
+      cells_(lattice.cells),
+      dimension_(lattice.dimension),
       row_starts_(Index{cells_.y} * cells_.z + 1) {
   std::vector<std::vector<Run>> of_block(count_row_blocks(cells_));
   in_row_blocks(host_, cells_, [&](const Rows& rows) {
@@ -71,7 +75,7 @@ Connectivity::Connectivity(Device host, const Lattice& lattice, const PhaseIndex
       // Without a branch on each cell, which a porous image would mispredict.
       int count = 0;
       const PhaseIndex* phases = phase + row * cells_.x;
- for (int x = 0, end = cells_.x; x < end; ++x) {
+      for (int x = 0, end = cells_.x; x < end; ++x) {
         edges[count] = x;
         count += static_cast<int>(marked[phases[x]] != 0) ^ (count & 1);
       }
@@ -81,13 +85,17 @@ Connectivity::Connectivity(Device host, const Lattice& lattice, const PhaseIndex
     }
     of_block[rows.block] = std::move(found);
   });
-  for (const std::vector<Run>& found : of_block) runs_.insert(runs_.end(), found.begin(), found.end());
-  if (runs_.size() > INT_MAX) throw ResourceError("the image changes between void and solid more than 4 billion times, which is the limit");
+  for (const std::vector<Run>& found : of_block)
+    runs_.insert(runs_.end(), found.begin(), found.end());
+  if (runs_.size() > INT_MAX)
+    throw ResourceError(
+        "the image changes between void and solid more than 4 billion times, which is the limit");
   std::partial_sum(row_starts_.begin(), row_starts_.end(), row_starts_.begin());
 
   part_of_run_ = components(false, parts_);
   cells_of_part_.resize(parts_);
-  for (std::size_t run = 0; run < runs_.size(); ++run) cells_of_part_[part_of_run_[run]] += runs_[run].last - runs_[run].first;
+  for (std::size_t run = 0; run < runs_.size(); ++run)
+    cells_of_part_[part_of_run_[run]] += runs_[run].last - runs_[run].first;
 }
 
 template <class Visit>
@@ -100,7 +108,8 @@ void Connectivity::for_each_contact(int first, int last, bool within, const Visi
         const int* row = &row_starts_[Index{z} * cells_.y + y];
         const int* other = row + Index{dz} * cells_.y + dy;
         for (int a = row[0], b = other[0]; a < row[1] && b < other[1];) {
-          if (runs_[a].first <= runs_[b].last && runs_[b].first <= runs_[a].last) visit(a, b, y, z, dy, dz);
+          if (runs_[a].first <= runs_[b].last && runs_[b].first <= runs_[a].last)
+            visit(a, b, y, z, dy, dz);
           ++(runs_[a].last < runs_[b].last ? a : b);
         }
       }
@@ -116,7 +125,8 @@ std::vector<int> Connectivity::components(bool by_face, int& count) const {
   cpu::in_blocks(cpu::backend_of(host_), cells_.z, planes_per_block, [&](Index first, Index last) {
     for_each_contact(static_cast<int>(first), static_cast<int>(last), true, join);
   });
-  for (int z = planes_per_block; z < cells_.z; z += planes_per_block) for_each_contact(z, z + 1, false, join);
+  for (int z = planes_per_block; z < cells_.z; z += planes_per_block)
+    for_each_contact(z, z + 1, false, join);
   return std::move(sets).numbered(count);
 }
 
@@ -125,7 +135,8 @@ int Connectivity::run_at(const Site& cell) const {
   const int* row = &row_starts_[Index{cell[2]} * cells_.y + cell[1]];
   const std::span runs(runs_.data() + row[0], runs_.data() + row[1]);
   const auto found = std::ranges::upper_bound(runs, cell[0], {}, &Run::last);
-  return found != runs.end() && found->first <= cell[0] ? static_cast<int>(&*found - runs_.data()) : -1;
+  return found != runs.end() && found->first <= cell[0] ? static_cast<int>(&*found - runs_.data())
+                                                        : -1;
 }
 
 int Connectivity::part_at(const Site& node) const {
@@ -135,7 +146,8 @@ int Connectivity::part_at(const Site& node) const {
   return -1;
 }
 
-void Connectivity::for_each_node_run(bool periodic, const std::function<void(int, const Site&, int, const Site&)>& visit) const {
+void Connectivity::for_each_node_run(
+    bool periodic, const std::function<void(int, const Site&, int, const Site&)>& visit) const {
   struct Span {
     int first, last, part;  // The nodes [first, last].
     Site periods;
@@ -154,15 +166,19 @@ void Connectivity::for_each_node_run(bool periodic, const std::function<void(int
       if (y == cells_.y || z == cells_.z) continue;
       const int* row = &row_starts_[Index{z} * cells_.y + y];
       for (int run = row[0]; run < row[1]; ++run) {
-        spans.push_back({runs_[run].first, std::min(runs_[run].last, nodes.x - 1), part_of_run_[run], periods});
-        if (runs_[run].last == nodes.x) spans.push_back({0, 0, part_of_run_[run], {1, periods[1], periods[2]}});
+        spans.push_back(
+            {runs_[run].first, std::min(runs_[run].last, nodes.x - 1), part_of_run_[run], periods});
+        if (runs_[run].last == nodes.x)
+          spans.push_back({0, 0, part_of_run_[run], {1, periods[1], periods[2]}});
       }
     }
     std::ranges::sort(spans, {}, &Span::first);
     for (std::size_t n = 0; n < spans.size();) {
       Span merged = spans[n];
-      for (; n < spans.size() && spans[n].first <= merged.last; ++n) merged.last = std::max(merged.last, spans[n].last);
-      visit(merged.part, {merged.first, node[1], node[2]}, merged.last - merged.first + 1, merged.periods);
+      for (; n < spans.size() && spans[n].first <= merged.last; ++n)
+        merged.last = std::max(merged.last, spans[n].last);
+      visit(merged.part, {merged.first, node[1], node[2]}, merged.last - merged.first + 1,
+            merged.periods);
     }
   }
 }
@@ -174,7 +190,8 @@ Connectivity::Pieces Connectivity::find_pieces() const {
   for_each_contact(0, cells_.z, true, [&](int a, int b, int y, int z, int dy, int dz) {
     if (pieces.of_run[a] == pieces.of_run[b]) return;
     const Site low{std::max(runs_[a].first, runs_[b].first), y + (dy > 0), z};
-    const Site high{std::min(runs_[a].last, runs_[b].last), y + (dy >= 0), z + (dz == 0 && dimension_ == 3)};
+    const Site high{std::min(runs_[a].last, runs_[b].last), y + (dy >= 0),
+                    z + (dz == 0 && dimension_ == 3)};
     pieces.joints.push_back({{pieces.of_run[a], pieces.of_run[b]}, {low, high}});
   });
   return pieces;
@@ -192,13 +209,16 @@ std::vector<Connectivity::Repeat> Connectivity::repeats(bool periodic) const {
       for (int corner = 0; corner < 1 << dimension_; ++corner) {
         const Site image = corner_of({}, corner);
         if (image[0] * node[0] + image[1] * node[1] + image[2] * node[2] != 0) continue;
-        const int part = part_at({node[0] + image[0] * cells_.x, node[1] + image[1] * cells_.y, node[2] + image[2] * cells_.z});
+        const int part = part_at({node[0] + image[0] * cells_.x, node[1] + image[1] * cells_.y,
+                                  node[2] + image[2] * cells_.z});
         if (part < 0) continue;
         if (first_part < 0) {
           first_part = part;
           first_image = image;
         }
-        tiles.join(first_part, part, {first_image[0] - image[0], first_image[1] - image[1], first_image[2] - image[2]});
+        tiles.join(
+            first_part, part,
+            {first_image[0] - image[0], first_image[1] - image[1], first_image[2] - image[2]});
       }
     }
   }

@@ -26,7 +26,8 @@ class Connectivity {
   Connectivity(Device host, const Lattice& lattice, const PhaseIndex* phase, const char* marked);
   /// Of a body that has voids.
   explicit Connectivity(const Body& body)
-      : Connectivity(body.host(), body.geometry().lattice(), body.arrays().phase.data(), body.solid_rows()) {}
+      : Connectivity(body.host(), body.geometry().lattice(), body.arrays().phase.data(),
+                     body.solid_rows()) {}
 
   int parts() const { return parts_; }
   int part_of(int run) const { return part_of_run_[run]; }
@@ -42,7 +43,9 @@ class Connectivity {
   void for_each_run(const Visit& visit) const {
     for (Index row = 0; row + 1 < std::ssize(row_starts_); ++row) {
       for (int run = row_starts_[row]; run < row_starts_[row + 1]; ++run) {
-        visit(run, Site{runs_[run].first, static_cast<int>(row % cells_.y), static_cast<int>(row / cells_.y)},
+        visit(run,
+              Site{runs_[run].first, static_cast<int>(row % cells_.y),
+                   static_cast<int>(row / cells_.y)},
               runs_[run].last - runs_[run].first);
       }
     }
@@ -50,7 +53,8 @@ class Connectivity {
 
   /// Calls visit(part, first node, length, periods) for each longest row of nodes that touch
   /// material. On a periodic grid, the nodes that touch the part are that many periods further on.
-  void for_each_node_run(bool periodic, const std::function<void(int, const Site&, int, const Site&)>& visit) const;
+  void for_each_node_run(
+      bool periodic, const std::function<void(int, const Site&, int, const Site&)>& visit) const;
 
   struct Pieces {
     int count = 0;

@@ -10,7 +10,9 @@ namespace fieldgrad {
 /// Union-find. Threads may work at once on ranges of items that have not been joined.
 class DisjointSets {
  public:
-  explicit DisjointSets(Index count) : parent_(count) { std::iota(parent_.begin(), parent_.end(), 0); }
+  explicit DisjointSets(Index count) : parent_(count) {
+    std::iota(parent_.begin(), parent_.end(), 0);
+  }
 
   /// The lowest item of the set.
   int find(int item) {

@@ -42,7 +42,10 @@ struct Expression::Parser {
 };
 
 Expression::Expression(std::string text, std::string source, int dimension, bool has_grey)
-    : text_(std::move(text)), source_(std::move(source)), dimension_(dimension), has_grey_(has_grey) {
+    : text_(std::move(text)),
+      source_(std::move(source)),
+      dimension_(dimension),
+      has_grey_(has_grey) {
   const auto refuse = [&](const std::string& why) {
     throw InputError(source_, fmt::format("the expression \"{}\" {}", text_, why));
   };
@@ -54,17 +57,20 @@ Expression::Expression(std::string text, std::string source, int dimension, bool
   mu::Parser& formula = parser_->formula;
   try {
     formula.DefineConst("pi", std::numbers::pi);
-    for (int d = 0; d < dimension; ++d) formula.DefineVar(std::string(1, "xyz"[d]), &parser_->position.at(d));
+    for (int d = 0; d < dimension; ++d)
+      formula.DefineVar(std::string(1, "xyz"[d]), &parser_->position.at(d));
     if (has_grey) formula.DefineVar("grey", &parser_->grey);
     formula.SetExpr(text_);
     for (const auto& [name, place] : formula.GetUsedVar()) parser_->used.insert(name);
     formula.Eval();
   } catch (const mu::ParserError& error) {
-    refuse(fmt::format("cannot be read ({}); it may use {}{}, pi, + - * / ^, comparisons, && and ||, "
-                       "and functions such as sin and sqrt",
-                       error.GetMsg(), dimension == 2 ? "x, y" : "x, y, z", has_grey ? ", grey" : ""));
+    refuse(
+        fmt::format("cannot be read ({}); it may use {}{}, pi, + - * / ^, comparisons, && and ||, "
+                    "and functions such as sin and sqrt",
+                    error.GetMsg(), dimension == 2 ? "x, y" : "x, y, z", has_grey ? ", grey" : ""));
   }
-  if (formula.GetNumResults() != 1) refuse("has a comma outside a function; write decimals with a point");
+  if (formula.GetNumResults() != 1)
+    refuse("has a comma outside a function; write decimals with a point");
 }
 
 Expression::Expression(const Expression& other)
@@ -78,7 +84,9 @@ double Expression::operator()(const Point& position, double grey) {
   return parser_->formula.Eval();
 }
 
-bool Expression::uses(const std::string& variable) const { return parser_->used.contains(variable); }
+bool Expression::uses(const std::string& variable) const {
+  return parser_->used.contains(variable);
+}
 
 bool Expression::is_constant() const { return parser_->used.empty(); }
 

@@ -23,26 +23,31 @@ struct Drive {
 [[noreturn]] void refuse_driven(const FreeMotions::Part& part, const Motion& motion, double work,
                                 const Body& body, const Sources& sources) {
   const Geometry& geometry = body.geometry();
-  const std::string subject =
-      part.cells == body.solid_cells()
-          ? "the body"
-          : fmt::format("the part of {} at {}", counted(part.cells, "cell"), geometry.describe(geometry.position(part.origin)));
+  const std::string subject = part.cells == body.solid_cells()
+                                  ? "the body"
+                                  : fmt::format("the part of {} at {}", counted(part.cells, "cell"),
+                                                geometry.describe(geometry.position(part.origin)));
   if (body.components() == 1) {
-    throw InputError(sources("load"), fmt::format("{} gains heat at a net rate of {:.6g} and nothing holds its temperature, "
-                                                  "so there is no steady state; add a [[fix]] or convection", subject, work));
+    throw InputError(
+        sources("load"),
+        fmt::format("{} gains heat at a net rate of {:.6g} and nothing holds its temperature, "
+                    "so there is no steady state; add a [[fix]] or convection",
+                    subject, work));
   }
   const bool slides = motion.tail<3>().isZero(0);
-  throw InputError(sources("load"),
-                   fmt::format("{} is free to move under its loads: no support stops its {}, which a net {} of {:.6g} "
-                               "drives; add a [[fix]] that stops it, or balance the loads",
-                               subject, describe_motion(motion, body.components()), slides ? "force" : "moment",
-                               slides ? work : work * geometry.lattice().spacing[0] / motion.tail<3>().norm()));
+  throw InputError(
+      sources("load"),
+      fmt::format(
+          "{} is free to move under its loads: no support stops its {}, which a net {} of {:.6g} "
+          "drives; add a [[fix]] that stops it, or balance the loads",
+          subject, describe_motion(motion, body.components()), slides ? "force" : "moment",
+          slides ? work : work * geometry.lattice().spacing[0] / motion.tail<3>().norm()));
 }
 
 }  // namespace
 
-FreeMotions::FreeMotions(const Body& body, const Connectivity* connectivity, const std::vector<bool>& kept,
-                         const Supports& supports)
+FreeMotions::FreeMotions(const Body& body, const Connectivity* connectivity,
+                         const std::vector<bool>& kept, const Supports& supports)
     : components_(body.components()) {
   const Lattice& lattice = body.geometry().lattice();
   // Each part's origin is one of its supports, where levers are short and rounding least.
@@ -62,18 +67,22 @@ FreeMotions::FreeMotions(const Body& body, const Connectivity* connectivity, con
     const Motions motions = restraint.free_motions(components_);
     if (motions.cols() == 0) continue;
     place[part] = static_cast<int>(parts_.size());
-    parts_.push_back({part, connectivity != nullptr ? connectivity->cells_of_parts()[part] : body.solid_cells(), origin, motions});
+    parts_.push_back(
+        {part, connectivity != nullptr ? connectivity->cells_of_parts()[part] : body.solid_cells(),
+         origin, motions});
   }
   if (parts_.empty()) return;
 
   const auto add_run = [&](int part, const Site& first, int length, const Site& /*periods*/) {
     if (place[part] < 0) return;
     const Eigen::Vector3d start = lever(lattice, parts_[place[part]].origin, first);
-    runs_.push_back({offset_of(lattice.nodes, first), length, place[part], {start[0], start[1], start[2]}});
+    runs_.push_back(
+        {offset_of(lattice.nodes, first), length, place[part], {start[0], start[1], start[2]}});
     const double n = length;
     for (int c = 0; c < components_; ++c) {
- parts_[place[part]].inertia += run_gram(runs_.back().start, c, n, n * (n - 1) / 2, n * (n - 1) * (2 * n - 1) / 6);
-}
+      parts_[place[part]].inertia +=
+          run_gram(runs_.back().start, c, n, n * (n - 1) / 2, n * (n - 1) * (2 * n - 1) / 6);
+    }
   };
   if (connectivity != nullptr) {
     connectivity->for_each_node_run(false, add_run);
@@ -84,19 +93,22 @@ FreeMotions::FreeMotions(const Body& body, const Connectivity* connectivity, con
   }
 }
 
-std::vector<Motion> FreeMotions::moments(const Device& device, const RunField<double>& field) const {
+std::vector<Motion> FreeMotions::moments(const Device& device,
+                                         const RunField<double>& field) const {
   const Array<double> of_runs(device, 6 * std::ssize(runs_));
   for_each(device, std::ssize(runs_), RunMoments<double>{field, of_runs.data()});
   const Array<double> local = of_runs.on(device.host());
   std::vector<Motion> totals(parts_.size(), Motion::Zero());
-  for (Index run = 0; run < std::ssize(runs_); ++run) totals[runs_[run].part] += Motion(&local[6 * run]);
+  for (Index run = 0; run < std::ssize(runs_); ++run)
+    totals[runs_[run].part] += Motion(&local[6 * run]);
   return totals;
 }
 
 void FreeMotions::remove_from(const Device& device, const Array<double>& field) const {
   if (parts_.empty()) return;
   const Array<NodeRun> runs(device, runs_);
-  const RunField<double> along_runs{runs.data(), field.data(), field.size() / components_, components_};
+  const RunField<double> along_runs{runs.data(), field.data(), field.size() / components_,
+                                    components_};
   const std::vector<Motion> totals = moments(device, along_runs);
   std::vector<double> amounts;
   for (std::size_t p = 0; p < parts_.size(); ++p) {
@@ -109,13 +121,15 @@ void FreeMotions::remove_from(const Device& device, const Array<double>& field) 
   for_each(device, runs.size(), AddMotion<double>{along_runs, motions.data()});
 }
 
-int FreeMotions::settle(NodalLoads& loads, double all_loads, const Body& body, const Sources& sources) const {
+int FreeMotions::settle(NodalLoads& loads, double all_loads, const Body& body,
+                        const Sources& sources) const {
   if (parts_.empty() || loads.empty()) return 0;
   const Index volume = body.geometry().nodes().count();
   loads.make_dense(body.host(), components_ * volume);
   std::vector<Drive> drives;
   for (const Part& part : parts_) {
-    drives.push_back({0, Eigen::VectorXd::Zero(part.motions.cols()), Eigen::VectorXd::Zero(part.motions.cols())});
+    drives.push_back({0, Eigen::VectorXd::Zero(part.motions.cols()),
+                      Eigen::VectorXd::Zero(part.motions.cols())});
   }
   for (const NodeRun& run : runs_) {
     Drive& drive = drives[run.part];
@@ -128,7 +142,8 @@ int FreeMotions::settle(NodalLoads& loads, double all_loads, const Body& body, c
         for (Index m = 0; m < drive.work.size(); ++m) {
           const auto motion = parts_[run.part].motions.col(m);
           drive.work[m] += pull.dot(motion);
-          drive.gross_work[m] += pull.cwiseAbs().dot(motion.cwiseAbs()) + rounding_share * std::abs(force) * motion.norm();
+          drive.gross_work[m] += pull.cwiseAbs().dot(motion.cwiseAbs()) +
+                                 rounding_share * std::abs(force) * motion.norm();
         }
       }
     }
@@ -145,7 +160,8 @@ int FreeMotions::settle(NodalLoads& loads, double all_loads, const Body& body, c
     }
   }
   for (const NodeRun& run : runs_) {
-    for (int c = 0; c < components_ && relieved[run.part]; ++c) std::fill_n(&loads.dense[c * volume + run.first], run.length, 0.0);
+    for (int c = 0; c < components_ && relieved[run.part]; ++c)
+      std::fill_n(&loads.dense[c * volume + run.first], run.length, 0.0);
   }
   return static_cast<int>(std::ranges::count(relieved, true));
 }
@@ -154,7 +170,8 @@ std::vector<std::string> FreeMotions::describe() const {
   std::vector<std::string> names;
   if (parts_.empty()) return names;
   const Motions& motions = std::ranges::max_element(parts_, {}, &Part::cells)->motions;
-  for (Index m = 0; m < motions.cols(); ++m) names.push_back(describe_motion(motions.col(m), components_));
+  for (Index m = 0; m < motions.cols(); ++m)
+    names.push_back(describe_motion(motions.col(m), components_));
   return names;
 }
 

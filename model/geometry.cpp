@@ -18,22 +18,26 @@ std::vector<Index> resolve_cells(const Problem& problem) {
   if (problem.image) {
     const Shape& shape = problem.image.shape();
     if (!given.empty() && shape != problem.grid.cell_shape()) {
-      throw InputError(problem.sources("grid.cells"),
-                       fmt::format("cells = [{}] needs an image of shape {}, but it has shape {}; "
-                                   "images are (z, y, x), and cells may be left out",
-                                   fmt::join(given, ", "), describe_shape(problem.grid.cell_shape()),
-                                   describe_shape(shape)));
+      throw InputError(
+          problem.sources("grid.cells"),
+          fmt::format("cells = [{}] needs an image of shape {}, but it has shape {}; "
+                      "images are (z, y, x), and cells may be left out",
+                      fmt::join(given, ", "), describe_shape(problem.grid.cell_shape()),
+                      describe_shape(shape)));
     }
     if (shape.size() != 2 && shape.size() != 3) {
-      throw InputError(problem.sources("grid.image"),
-                       "the image has shape " + describe_shape(shape) + "; it must be (y, x) or (z, y, x)");
+      throw InputError(
+          problem.sources("grid.image"),
+          "the image has shape " + describe_shape(shape) + "; it must be (y, x) or (z, y, x)");
     }
     return {shape.rbegin(), shape.rend()};
   }
   if (!given.empty()) return given;
   for (const Material& material : problem.materials) {
-    for (const Value* value : {&material.E, &material.nu, &material.conductivity, &material.expansion}) {
-      if (const NdArray* array = value->array()) return {array->shape().rbegin(), array->shape().rend()};
+    for (const Value* value :
+         {&material.E, &material.nu, &material.conductivity, &material.expansion}) {
+      if (const NdArray* array = value->array())
+        return {array->shape().rbegin(), array->shape().rend()};
     }
   }
   throw InputError(problem.sources("grid"), "the grid has no size; give it cells or an image");
@@ -44,15 +48,18 @@ void check_cells(const std::vector<Index>& cells, const std::string& source) {
   if (cells.size() != 2 && cells.size() != 3) {
     throw InputError(source, stated + " must have two or three entries, in x, y, z order");
   }
-  if (std::ranges::min(cells) < 1) throw InputError(source, stated + " must be at least 1 along each axis");
+  if (std::ranges::min(cells) < 1)
+    throw InputError(source, stated + " must be at least 1 along each axis");
   double count = 1;
   for (const Index extent : cells) count *= static_cast<double>(extent);
   if (std::ranges::max(cells) > most_cells_along_axis ||
-      (static_cast<double>(cells[0]) + 1) * (static_cast<double>(cells[1]) + 1) > most_nodes_in_plane) {
-    throw ResourceError(fmt::format("{}: {} is past the limit of {} nodes in an x-y plane and {} cells "
-                                    "along an axis, and would need over {}; use a coarser grid",
-                                    source, stated, with_commas(most_nodes_in_plane),
-                                    with_commas(most_cells_along_axis), describe_bytes(50 * count)));
+      (static_cast<double>(cells[0]) + 1) * (static_cast<double>(cells[1]) + 1) >
+          most_nodes_in_plane) {
+    throw ResourceError(
+        fmt::format("{}: {} is past the limit of {} nodes in an x-y plane and {} cells "
+                    "along an axis, and would need over {}; use a coarser grid",
+                    source, stated, with_commas(most_nodes_in_plane),
+                    with_commas(most_cells_along_axis), describe_bytes(50 * count)));
   }
 }
 
@@ -62,18 +69,21 @@ void check_lengths(const Problem& problem, std::size_t dimension) {
   const Grid& grid = problem.grid;
   if ((grid.spacing.size() != 1 && grid.spacing.size() != dimension) ||
       !std::ranges::all_of(grid.spacing, is_length)) {
-    throw InputError(problem.sources("grid.spacing"),
-                     fmt::format("spacing = [{}] must be one positive number, or {} of them, from 1e-30 to 1e30",
-                                 fmt::join(grid.spacing, ", "), dimension));
+    throw InputError(
+        problem.sources("grid.spacing"),
+        fmt::format("spacing = [{}] must be one positive number, or {} of them, from 1e-30 to 1e30",
+                    fmt::join(grid.spacing, ", "), dimension));
   }
   if ((!grid.origin.empty() && grid.origin.size() != dimension) ||
       !std::ranges::all_of(grid.origin, [](double value) { return std::isfinite(value); })) {
     throw InputError(problem.sources("grid.origin"),
-                     fmt::format("origin = [{}] must be {} finite numbers", fmt::join(grid.origin, ", "), dimension));
+                     fmt::format("origin = [{}] must be {} finite numbers",
+                                 fmt::join(grid.origin, ", "), dimension));
   }
   if (!is_length(problem.thickness) || (dimension == 3 && problem.thickness != 1)) {
     throw InputError(problem.sources("thickness"),
-                     fmt::format("thickness = {} must be positive, and is for 2D grids only", problem.thickness));
+                     fmt::format("thickness = {} must be positive, and is for 2D grids only",
+                                 problem.thickness));
   }
 }
 

@@ -18,7 +18,9 @@ inline Site site_of(Extents extents, Index offset) {
           static_cast<int>(offset / extents.plane())};
 }
 
-inline Index offset_of(Extents extents, const Site& site) { return extents.at(site[0], site[1], site[2]); }
+inline Index offset_of(Extents extents, const Site& site) {
+  return extents.at(site[0], site[1], site[2]);
+}
 
 /// The site at a corner of a cell, as in Lattice::node_at.
 inline Site corner_of(const Site& cell, int corner) {

@@ -38,8 +38,11 @@ struct Cluster {
 class Linkage {
  public:
   Linkage(const Body& body, const Connectivity& connectivity, Connectivity::Pieces found)
-      : body_(body), lattice_(body.geometry().lattice()), connectivity_(connectivity),
-        found_(std::move(found)), pieces_(found_.count) {
+      : body_(body),
+        lattice_(body.geometry().lattice()),
+        connectivity_(connectivity),
+        found_(std::move(found)),
+        pieces_(found_.count) {
     connectivity.for_each_run([&](int run, const Site& first, int length) {
       Piece& piece = pieces_[found_.of_run[run]];
       if (piece.cells == 0) piece.origin = first;
@@ -58,7 +61,8 @@ class Linkage {
         const Site node = site_of(lattice_.nodes, entry.node);
         int last = -1;
         for_each_piece_at(node, [&](int piece) {
-          if (std::exchange(last, piece) != piece) pieces_[piece].restraint.forbid(probe_of(piece, node, c));
+          if (std::exchange(last, piece) != piece)
+            pieces_[piece].restraint.forbid(probe_of(piece, node, c));
         });
       }
     }
@@ -74,7 +78,8 @@ class Linkage {
     for (const FreeMotions::Part& part : free_motions.parts()) {
       Piece& piece = pieces_[largest[part.index]];
       for (Index m = 0; m < part.motions.cols(); ++m) {
-        piece.restraint.forbid(about(part.motions.col(m), lever(lattice_, part.origin, piece.origin)));
+        piece.restraint.forbid(
+            about(part.motions.col(m), lever(lattice_, part.origin, piece.origin)));
       }
     }
   }
@@ -88,11 +93,14 @@ class Linkage {
       const int p = waiting.back();
       waiting.pop_back();
       is_waiting[p] = false;
-      if (pieces_[p].held || pieces_[p].restraint.free_motions(body_.components()).cols() > 0) continue;
+      if (pieces_[p].held || pieces_[p].restraint.free_motions(body_.components()).cols() > 0)
+        continue;
       pieces_[p].held = true;
       for (const int j : pieces_[p].joints) {
         const int other = across(j, p);
-        for_each_tie(j, [&](const Site& node, int c) { pieces_[other].restraint.forbid(probe_of(other, node, c)); });
+        for_each_tie(j, [&](const Site& node, int c) {
+          pieces_[other].restraint.forbid(probe_of(other, node, c));
+        });
         if (!is_waiting[other]) waiting.push_back(other);
         is_waiting[other] = true;
       }
@@ -102,7 +110,8 @@ class Linkage {
   std::map<int, Cluster> loose_clusters() const {
     DisjointSets sets(found_.count);
     for (const Connectivity::Joint& joint : found_.joints) {
-      if (!pieces_[joint.pieces[0]].held && !pieces_[joint.pieces[1]].held) sets.join(joint.pieces[0], joint.pieces[1]);
+      if (!pieces_[joint.pieces[0]].held && !pieces_[joint.pieces[1]].held)
+        sets.join(joint.pieces[0], joint.pieces[1]);
     }
     std::map<int, Cluster> clusters;
     for (int p = 0; p < found_.count; ++p) {
@@ -130,20 +139,24 @@ class Linkage {
   // The piece that the loads would swing most, or -1 if the cluster bears them. With G the Gram
   // matrix of all ties and s a small shift, (s (G + s)^-1)^2 keeps only the mechanisms.
   int driven_piece(const Cluster& cluster, const Array<double>& loads) const {
-    const auto slot = [&](int piece) { return 6 * (std::ranges::lower_bound(cluster.pieces, piece) - cluster.pieces.begin()); };
+    const auto slot = [&](int piece) {
+      return 6 * (std::ranges::lower_bound(cluster.pieces, piece) - cluster.pieces.begin());
+    };
     const Index size = 6 * std::ssize(cluster.pieces);
     Eigen::VectorXd forces = Eigen::VectorXd::Zero(size);
     Eigen::VectorXd gross = forces;
     for (const auto& [node, piece] : cluster.nodes) {
       for (int c = 0; c < body_.components(); ++c) {
-        const Motion force = loads[c * lattice_.nodes.count() + node] * probe_of(piece, site_of(lattice_.nodes, node), c);
+        const Motion force = loads[c * lattice_.nodes.count() + node] *
+                             probe_of(piece, site_of(lattice_.nodes, node), c);
         forces.segment<6>(slot(piece)) += force;
         gross.segment<6>(slot(piece)) += force.cwiseAbs();
       }
     }
     std::vector<Eigen::Triplet<double>> entries;
     const auto add = [&](int a, int b, const Gram& block) {
-      for (int n = 0; n < 36; ++n) entries.emplace_back(slot(a) + n / 6, slot(b) + n % 6, block(n / 6, n % 6));
+      for (int n = 0; n < 36; ++n)
+        entries.emplace_back(slot(a) + n / 6, slot(b) + n % 6, block(n / 6, n % 6));
     };
     for (const int p : cluster.pieces) {
       Gram own = pieces_[p].restraint.gram();
@@ -167,7 +180,8 @@ class Linkage {
     Eigen::VectorXd swing = scale.cwiseProduct(forces);
     for (int pass = 0; pass < 2; ++pass) swing = mechanism_shift * factor.solve(swing).eval();
     Index most = 0;
-    const bool driven = swing.cwiseAbs().maxCoeff(&most) > mechanism_shift * scale.cwiseProduct(gross).norm();
+    const bool driven =
+        swing.cwiseAbs().maxCoeff(&most) > mechanism_shift * scale.cwiseProduct(gross).norm();
     return driven ? cluster.pieces[most / 6] : -1;
   }
 
@@ -178,7 +192,9 @@ class Linkage {
     return probe(lever(lattice_, pieces_[piece].origin, node), component);
   }
 
-  int across(int joint, int piece) const { return found_.joints[joint].pieces[0] + found_.joints[joint].pieces[1] - piece; }
+  int across(int joint, int piece) const {
+    return found_.joints[joint].pieces[0] + found_.joints[joint].pieces[1] - piece;
+  }
 
   template <class Visit>
   void for_each_tie(int joint, const Visit& visit) const {
@@ -190,7 +206,8 @@ class Linkage {
   template <class Visit>
   void for_each_piece_at(const Site& node, const Visit& visit) const {
     for (int corner = 0; corner < lattice_.corners(); ++corner) {
-      if (const int run = connectivity_.run_at(cell_with_corner(node, corner)); run >= 0) visit(found_.of_run[run]);
+      if (const int run = connectivity_.run_at(cell_with_corner(node, corner)); run >= 0)
+        visit(found_.of_run[run]);
     }
   }
 
@@ -204,8 +221,10 @@ class Linkage {
 void move_to_anchors(const Cluster& cluster, const Array<double>& loads, Index volume) {
   for (Index offset = 0; offset < loads.size(); offset += volume) {
     double total = 0;
-    for (const auto& [node, piece] : cluster.nodes) total += std::exchange(loads[offset + node], 0.0);
-    for (const Index node : cluster.anchors) loads[offset + node] += total / static_cast<double>(cluster.anchors.size());
+    for (const auto& [node, piece] : cluster.nodes)
+      total += std::exchange(loads[offset + node], 0.0);
+    for (const Index node : cluster.anchors)
+      loads[offset + node] += total / static_cast<double>(cluster.anchors.size());
   }
 }
 
@@ -235,10 +254,13 @@ int settle_hanging_pieces(NodalLoads& loads, double all_loads, const Body& body,
     if (driven < 0) continue;
     if (size > fragment_share * all_loads) {
       const Piece& piece = linkage.piece(driven);
-      throw InputError(sources("load"),
-                       fmt::format("the piece of {} at {} is free to move under its loads: it hangs on edges or corners "
-                                   "alone, and can swing about them; join it by a face, support it, or make it void",
-                                   counted(piece.cells, "cell"), geometry.describe(geometry.position(piece.origin, cell_centre))));
+      throw InputError(
+          sources("load"),
+          fmt::format(
+              "the piece of {} at {} is free to move under its loads: it hangs on edges or corners "
+              "alone, and can swing about them; join it by a face, support it, or make it void",
+              counted(piece.cells, "cell"),
+              geometry.describe(geometry.position(piece.origin, cell_centre))));
     }
     move_to_anchors(cluster, loads.dense, volume);
     ++moved;

@@ -59,14 +59,16 @@ void add_volume_load(const Sampler& shared, const Body& body, double* out) {
   for (const Index skip : {Index{0}, block}) {
     cpu::in_blocks(cpu::backend_of(body.host()), rows, 2 * block, [&](Index first, Index last) {
       Sampler value = shared;
-      Rows{lattice.cells, first + skip, std::min(first + skip + block, last), 0}.each([&](const Site& site, Index cell) {
-        if (!body.is_solid(cell)) return;
-        double shares[1 << D];
-        integrate_cell(value, site, shares);
-        for (int corner = 0; corner < 1 << D; ++corner) {
-          out[offset_of(lattice.nodes, corner_of(site, corner))] += lattice.cell_volume() * shares[corner];
-        }
-      });
+      Rows{lattice.cells, first + skip, std::min(first + skip + block, last), 0}.each(
+          [&](const Site& site, Index cell) {
+            if (!body.is_solid(cell)) return;
+            double shares[1 << D];
+            integrate_cell(value, site, shares);
+            for (int corner = 0; corner < 1 << D; ++corner) {
+              out[offset_of(lattice.nodes, corner_of(site, corner))] +=
+                  lattice.cell_volume() * shares[corner];
+            }
+          });
     });
   }
 }
@@ -75,7 +77,10 @@ void add_volume_load(const Sampler& shared, const Body& body, double* out) {
 class LoadReader {
  public:
   LoadReader(const Problem& problem, std::size_t index, const Body& body)
-      : problem_(problem), load_(problem.loads[index]), key_(fmt::format("load[{}].", index)), body_(body) {}
+      : problem_(problem),
+        load_(problem.loads[index]),
+        key_(fmt::format("load[{}].", index)),
+        body_(body) {}
 
   void add_to(NodalLoads& loads) {
     if (!body_.storage().law.solid) {
@@ -102,7 +107,11 @@ class LoadReader {
 
  private:
   Sampler sampler(const Value& value, const std::string& name) const {
-    return {value, key_ + name, problem_.sources, body_.geometry(), {.flat_axis = selected_ ? selected_->flat_axis() : -1}};
+    return {value,
+            key_ + name,
+            problem_.sources,
+            body_.geometry(),
+            {.flat_axis = selected_ ? selected_->flat_axis() : -1}};
   }
 
   const SurfaceIntegrals& surface(bool needs_faces) {
@@ -111,9 +120,13 @@ class LoadReader {
       integrals_.emplace(*selected_, body_);
     }
     if (needs_faces && !integrals_->has_faces()) {
-      throw InputError(problem_.sources(key_ + "on"),
-                       fmt::format("where = \"{}\" selects no whole face on the material's surface; widen it{}",
-                                   load_.on.condition, body_.storage().law.solid ? ", or use force, which also acts on edges and nodes" : ""));
+      throw InputError(
+          problem_.sources(key_ + "on"),
+          fmt::format("where = \"{}\" selects no whole face on the material's surface; widen it{}",
+                      load_.on.condition,
+                      body_.storage().law.solid
+                          ? ", or use force, which also acts on edges and nodes"
+                          : ""));
     }
     return *integrals_;
   }
@@ -123,11 +136,14 @@ class LoadReader {
     Sampler density = sampler(value, name);
     if (density.constant() == 0) return;
     loads.sparse.add(selected_->nodes(),
-                     name == "force" ? integrals.spread(density) : integrals.load(density, nullptr, name == "pressure" ? component : -1),
+                     name == "force"
+                         ? integrals.spread(density)
+                         : integrals.load(density, nullptr, name == "pressure" ? component : -1),
                      component * body_.geometry().nodes().count());
   }
 
-  void add_volume(NodalLoads& loads, const Value& value, const std::string& name, int component) const {
+  void add_volume(NodalLoads& loads, const Value& value, const std::string& name,
+                  int component) const {
     const Sampler density = sampler(value, name);
     if (density.constant() == 0) return;
     const Index volume = body_.geometry().nodes().count();
@@ -147,7 +163,8 @@ class LoadReader {
 
 }  // namespace
 
-void SparseVector::add(const std::vector<Index>& places, const std::vector<double>& more, Index offset, double scale) {
+void SparseVector::add(const std::vector<Index>& places, const std::vector<double>& more,
+                       Index offset, double scale) {
   SparseVector both;
   const auto append = [&](Index unknown, double value) {
     if (value == 0) return;
@@ -157,7 +174,8 @@ void SparseVector::add(const std::vector<Index>& places, const std::vector<doubl
   std::size_t old = 0;
   for (std::size_t n = 0; n < places.size(); ++n) {
     const Index unknown = places[n] + offset;
-    for (; old < unknowns.size() && unknowns[old] < unknown; ++old) append(unknowns[old], values[old]);
+    for (; old < unknowns.size() && unknowns[old] < unknown; ++old)
+      append(unknowns[old], values[old]);
     const bool listed = old < unknowns.size() && unknowns[old] == unknown;
     append(unknown, scale * more[n] + (listed ? values[old++] : 0));
   }
@@ -169,13 +187,15 @@ double SparseVector::sum() const { return std::reduce(values.begin(), values.end
 
 void NodalLoads::make_dense(const Device& host, Index unknowns) {
   if (dense.empty()) dense = Array<double>::zeros(host, unknowns);
-  for (std::size_t n = 0; n < sparse.unknowns.size(); ++n) dense[sparse.unknowns[n]] += sparse.values[n];
+  for (std::size_t n = 0; n < sparse.unknowns.size(); ++n)
+    dense[sparse.unknowns[n]] += sparse.values[n];
   sparse = {};
 }
 
 void check_load_keys(const Problem& problem, int dimension) {
   const auto applies = [&](const Kind& kind) {
-    return problem.physics == Physics::thermoelasticity || kind.thermal == (problem.physics == Physics::heat);
+    return problem.physics == Physics::thermoelasticity ||
+           kind.thermal == (problem.physics == Physics::heat);
   };
   std::string usable;
   for (const Kind& kind : kinds_of({})) {
@@ -185,19 +205,24 @@ void check_load_keys(const Problem& problem, int dimension) {
     const Load& load = problem.loads[index];
     const auto kinds = kinds_of(load);
     if (std::ranges::none_of(kinds, &Kind::given)) {
-      throw InputError(problem.sources(fmt::format("load[{}]", index)), "this load is empty; give it one of " + usable);
+      throw InputError(problem.sources(fmt::format("load[{}]", index)),
+                       "this load is empty; give it one of " + usable);
     }
     for (const Kind& kind : kinds) {
       if (!kind.given) continue;
       const auto refuse = [&](const std::string& why) {
-        throw InputError(problem.sources(fmt::format("load[{}].{}", index, kind.name)), kind.name + why);
+        throw InputError(problem.sources(fmt::format("load[{}].{}", index, kind.name)),
+                         kind.name + why);
       };
       if (!applies(kind)) refuse(" is no load of this physics, which takes " + usable);
       if (!kind.on_surface && load.on) {
-        refuse(" acts on all material and takes no on; to confine it, use an expression such as \"x < 1 ? 5 : 0\"");
+        refuse(
+            " acts on all material and takes no on; to confine it, use an expression such as \"x < "
+            "1 ? 5 : 0\"");
       }
       if (kind.entries != 0 && std::cmp_not_equal(kind.entries, dimension)) {
-        refuse(fmt::format(" has {} components, but a {}D grid needs {}", kind.entries, dimension, dimension));
+        refuse(fmt::format(" has {} components, but a {}D grid needs {}", kind.entries, dimension,
+                           dimension));
       }
     }
   }
@@ -215,7 +240,8 @@ std::vector<Convected> resolve_convection(const Problem& problem, const Body& bo
 
 NodalLoads resolve_loads(const Problem& problem, const Body& body) {
   NodalLoads loads;
-  for (std::size_t index = 0; index < problem.loads.size(); ++index) LoadReader(problem, index, body).add_to(loads);
+  for (std::size_t index = 0; index < problem.loads.size(); ++index)
+    LoadReader(problem, index, body).add_to(loads);
   return loads;
 }
 

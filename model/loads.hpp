@@ -12,7 +12,8 @@ struct SparseVector {
   std::vector<double> values;
 
   /// Adds `scale` times values at rising `places`, shifted by `offset`.
-  void add(const std::vector<Index>& places, const std::vector<double>& more, Index offset = 0, double scale = 1);
+  void add(const std::vector<Index>& places, const std::vector<double>& more, Index offset = 0,
+           double scale = 1);
   double sum() const;
 };
 

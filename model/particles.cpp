@@ -14,7 +14,9 @@ constexpr double wide_gap = 50;
 constexpr std::size_t most_gaps = 3;
 constexpr double largest_particle = 0.5;  // Of the solid. A larger region is the matrix.
 
-double modulus_of(const PhaseRow& row, double isotropic) { return !row.solid ? 0 : row.isotropic ? isotropic : row.matrix[0]; }
+double modulus_of(const PhaseRow& row, double isotropic) {
+  return !row.solid ? 0 : row.isotropic ? isotropic : row.matrix[0];
+}
 
 std::vector<double> thresholds(const Body& body) {
   if (body.contrast() < wide_gap) return {};
@@ -37,7 +39,8 @@ Particles mark_stiff(const Body& body, double threshold) {
   Particles particles{arrays.phase, {}, {}, {}};
   if (arrays.modulus.empty()) {
     for (const PhaseRow& row : arrays.rows.to_vector()) {
-      particles.marked.push_back(static_cast<char>(modulus_of(row, row.values.modulus) >= threshold));
+      particles.marked.push_back(
+          static_cast<char>(modulus_of(row, row.values.modulus) >= threshold));
     }
     return particles;
   }
@@ -46,14 +49,16 @@ Particles mark_stiff(const Body& body, double threshold) {
   const CellMaterials materials = arrays.view();
   in_row_blocks(body.host(), body.geometry().cells(), [&](const Rows& rows) {
     for (Index cell = rows.begin(); cell < rows.end(); ++cell) {
-      particles.phase[cell] = modulus_of(materials.row(cell), materials.modulus[cell]) >= threshold ? 1 : 0;
+      particles.phase[cell] =
+          modulus_of(materials.row(cell), materials.modulus[cell]) >= threshold ? 1 : 0;
     }
   });
   return particles;
 }
 
 void trace(Particles& particles, const Body& body, const Lattice& lattice) {
-  const Connectivity connectivity(body.host(), lattice, particles.phase.data(), particles.marked.data());
+  const Connectivity connectivity(body.host(), lattice, particles.phase.data(),
+                                  particles.marked.data());
   const bool periodic = lattice.periodic(0);
   const std::vector<Connectivity::Repeat> repeats = connectivity.repeats(periodic);
   std::vector<double> cells(repeats.size());
@@ -62,7 +67,8 @@ void trace(Particles& particles, const Body& body, const Lattice& lattice) {
   }
   std::vector<int> number(repeats.size(), -1);
   std::vector<Site> origins;
-  connectivity.for_each_node_run(periodic, [&](int part, const Site& first, int length, const Site& periods) {
+  connectivity.for_each_node_run(periodic, [&](int part, const Site& first, int length,
+                                               const Site& periods) {
     const auto& [root, shift, endless] = repeats[part];
     if (cells[root] > largest_particle * static_cast<double>(body.solid_cells())) return;
     Site place = first;
@@ -73,7 +79,8 @@ void trace(Particles& particles, const Body& body, const Lattice& lattice) {
       particles.turns.push_back(endless == 0);
     }
     const Eigen::Vector3d start = lever(lattice, origins[number[root]], place);
-    particles.runs.push_back({offset_of(lattice.nodes, first), length, number[root], {start[0], start[1], start[2]}});
+    particles.runs.push_back(
+        {offset_of(lattice.nodes, first), length, number[root], {start[0], start[1], start[2]}});
   });
   std::ranges::stable_sort(particles.runs, {}, &NodeRun::part);
 }

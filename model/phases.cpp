@@ -35,8 +35,10 @@ bool uses_grey(const Problem& problem, const Geometry& geometry) {
     const Material& material = problem.materials[m];
     const std::string key = fmt::format("material[{}].", m);
     if (!material.where.empty() && uses(material.where, key + "where")) return true;
-    for (const auto& [value, name] : {std::pair{&material.E, "E"}, {&material.nu, "nu"},
-                                      {&material.conductivity, "conductivity"}, {&material.expansion, "expansion"}}) {
+    for (const auto& [value, name] : {std::pair{&material.E, "E"},
+                                      {&material.nu, "nu"},
+                                      {&material.conductivity, "conductivity"},
+                                      {&material.expansion, "expansion"}}) {
       if (value->expression() != nullptr && uses(*value->expression(), key + name)) return true;
     }
   }
@@ -46,17 +48,21 @@ bool uses_grey(const Problem& problem, const Geometry& geometry) {
 void check_thresholds(const Problem& problem) {
   const std::vector<double>& thresholds = problem.thresholds;
   if (thresholds.empty()) return;
-  const bool rising = std::ranges::adjacent_find(thresholds, std::greater_equal{}) == thresholds.end();
-  if (!problem.image || !rising || std::ranges::any_of(thresholds, [](double t) { return std::isnan(t); })) {
-    throw InputError(problem.sources("grid.thresholds"),
-                     fmt::format("thresholds = [{}] must rise, and need an image", fmt::join(thresholds, ", ")));
+  const bool rising =
+      std::ranges::adjacent_find(thresholds, std::greater_equal{}) == thresholds.end();
+  if (!problem.image || !rising ||
+      std::ranges::any_of(thresholds, [](double t) { return std::isnan(t); })) {
+    throw InputError(
+        problem.sources("grid.thresholds"),
+        fmt::format("thresholds = [{}] must rise, and need an image", fmt::join(thresholds, ", ")));
   }
 }
 
 void check_phase_count(const Problem& problem, std::size_t count) {
   if (count <= most_phases) return;
   throw InputError(problem.sources("grid.image"),
-                   fmt::format("the image has more than {} labels, which is the limit; {}", with_commas(most_phases), segment_it));
+                   fmt::format("the image has more than {} labels, which is the limit; {}",
+                               with_commas(most_phases), segment_it));
 }
 
 // Sorts one block of cells into keys, numbered in the order in which it meets them.
@@ -68,8 +74,8 @@ class BlockSorter {
       const Material& material = problem.materials[m];
       if (!material.where.empty()) {
         regions_.emplace_back(static_cast<int>(m),
-                              Sampler(material.where, fmt::format("material[{}].where", m), problem.sources,
-                                      geometry, {.image = problem.image}));
+                              Sampler(material.where, fmt::format("material[{}].where", m),
+                                      problem.sources, geometry, {.image = problem.image}));
       } else if (material.label.empty()) {
         everywhere_ = static_cast<int>(m);
       } else {
@@ -100,11 +106,14 @@ class BlockSorter {
   std::int64_t label_of(T value, Index cell) const {
     const auto grey = static_cast<double>(value);
     const std::vector<double>& thresholds = problem_.thresholds;
-    if (!thresholds.empty() && !std::isnan(grey)) return std::ranges::upper_bound(thresholds, grey) - thresholds.begin();
-    if (std::is_integral_v<T> || (grey == std::rint(grey) && std::abs(grey) < 1e18)) return static_cast<std::int64_t>(value);
+    if (!thresholds.empty() && !std::isnan(grey))
+      return std::ranges::upper_bound(thresholds, grey) - thresholds.begin();
+    if (std::is_integral_v<T> || (grey == std::rint(grey) && std::abs(grey) < 1e18))
+      return static_cast<std::int64_t>(value);
     const Point centre = geometry_.position(site_of(geometry_.cells(), cell), cell_centre);
     throw InputError(problem_.sources("grid.image"),
-                     fmt::format("the image holds {} at {}, which is no label; {}", grey, geometry_.describe(centre),
+                     fmt::format("the image holds {} at {}, which is no label; {}", grey,
+                                 geometry_.describe(centre),
                                  std::isnan(grey) ? "replace it by a number" : segment_it));
   }
 
@@ -113,7 +122,8 @@ class BlockSorter {
     Recent& recent = recent_.at(static_cast<std::uint64_t>(label) % recent_.size());
     if (recent.index < 0 || recent.key.first != label) {
       const auto found = by_label_.find(label);
-      recent.fallback = std::max(everywhere_, found == by_label_.end() ? no_material : found->second);
+      recent.fallback =
+          std::max(everywhere_, found == by_label_.end() ? no_material : found->second);
       recent.key = {label, no_material - 1};
     }
     if (regions_.empty()) return assign(recent, recent.fallback, first, last, out);
@@ -170,7 +180,8 @@ std::string list_labels(const std::set<std::int64_t>& labels) {
   std::vector<std::int64_t> shown(labels.begin(), labels.end());
   if (shown.size() <= labels_listed) return fmt::format("{}", fmt::join(shown, ", "));
   shown.resize(labels_listed);
-  return fmt::format("{} and {} more, up to {}", fmt::join(shown, ", "), with_commas(labels.size() - labels_listed), *labels.rbegin());
+  return fmt::format("{} and {} more, up to {}", fmt::join(shown, ", "),
+                     with_commas(labels.size() - labels_listed), *labels.rbegin());
 }
 
 struct Tally {
@@ -191,16 +202,21 @@ void check_coverage(const Problem& problem, const Geometry& geometry, bool label
     uncovered.insert(key.first);
   }
   if (!uncovered.empty()) {
-    const std::string place = geometry.describe(geometry.position(site_of(geometry.cells(), example), cell_centre));
+    const std::string place =
+        geometry.describe(geometry.position(site_of(geometry.cells(), example), cell_centre));
     if (!labelled) {
-      throw InputError(problem.sources("material"), "no material fills the cell at " + place +
-                       "; put first one with neither label nor where, or with void = true");
+      throw InputError(problem.sources("material"),
+                       "no material fills the cell at " + place +
+                           "; put first one with neither label nor where, or with void = true");
     }
-    throw InputError(problem.sources("grid.image"),
-                     fmt::format("there is no material for label{} {}, first met at {}; the image has {}. {}",
-                                 uncovered.size() > 1 ? "s" : "", list_labels(uncovered), place, list_labels(present),
-                                 uncovered.size() > labels_listed ? std::string("It looks unsegmented: ") + segment_it
-                                                                  : "Add a [[material]] for each, with void = true if it is empty"));
+    throw InputError(
+        problem.sources("grid.image"),
+        fmt::format("there is no material for label{} {}, first met at {}; the image has {}. {}",
+                    uncovered.size() > 1 ? "s" : "", list_labels(uncovered), place,
+                    list_labels(present),
+                    uncovered.size() > labels_listed
+                        ? std::string("It looks unsegmented: ") + segment_it
+                        : "Add a [[material]] for each, with void = true if it is empty"));
   }
   std::set<std::int64_t> absent;
   bool referred_to = !problem.thresholds.empty();
@@ -212,7 +228,8 @@ void check_coverage(const Problem& problem, const Geometry& geometry, bool label
   }
   if (!referred_to && present.size() > most_unused_labels) {
     throw InputError(problem.sources("grid.image"),
-                     fmt::format("the image has the values {}, but no material has a label; {}", list_labels(present), segment_it));
+                     fmt::format("the image has the values {}, but no material has a label; {}",
+                                 list_labels(present), segment_it));
   }
   if (!absent.empty()) notes.push_back("No cell has the label " + list_labels(absent) + ".");
 }
@@ -223,7 +240,8 @@ bool has_labels(const Problem& problem, const Geometry& geometry) {
     if (material.label.empty() && !material.orientation.euler_by_label) continue;
     if (problem.image) return true;
     throw InputError(problem.sources(fmt::format("material[{}].label", m)),
-                     "this material refers to labels, but the grid has no image; give one, or select cells with where");
+                     "this material refers to labels, but the grid has no image; give one, or "
+                     "select cells with where");
   }
   return problem.image && (!problem.thresholds.empty() || !uses_grey(problem, geometry));
 }
@@ -231,7 +249,8 @@ bool has_labels(const Problem& problem, const Geometry& geometry) {
 }  // namespace
 
 PhaseMap map_phases(const Problem& problem, const Geometry& geometry, const Device& host) {
-  if (problem.materials.empty()) throw InputError(problem.sources("material"), "there is no material; add a [[material]]");
+  if (problem.materials.empty())
+    throw InputError(problem.sources("material"), "there is no material; add a [[material]]");
   check_thresholds(problem);
   const bool labelled = has_labels(problem, geometry);
   const Extents cells = geometry.cells();
@@ -240,7 +259,8 @@ PhaseMap map_phases(const Problem& problem, const Geometry& geometry, const Devi
     if (!problem.materials[m].where.empty()) with_where.push_back(static_cast<int>(m));
   }
   if (!labelled && with_where.empty()) {
-    return {{{std::nullopt, static_cast<int>(problem.materials.size()) - 1, cells.count()}}, {}, {}};
+    return {
+        {{std::nullopt, static_cast<int>(problem.materials.size()) - 1, cells.count()}}, {}, {}};
   }
 
   PhaseMap map{{}, Array<PhaseIndex>(host, cells.count()), {}};
@@ -255,7 +275,8 @@ PhaseMap map_phases(const Problem& problem, const Geometry& geometry, const Devi
     const std::scoped_lock lock(merging);
     for (std::size_t k = 0; k < sorter.keys.size(); ++k) {
       Tally& tally = found[sorter.keys[k]];
-      tally.example = tally.cells == 0 ? sorter.examples[k] : std::min(tally.example, sorter.examples[k]);
+      tally.example =
+          tally.cells == 0 ? sorter.examples[k] : std::min(tally.example, sorter.examples[k]);
       tally.cells += sorter.counts[k];
     }
     check_phase_count(problem, found.size());
@@ -264,21 +285,24 @@ PhaseMap map_phases(const Problem& problem, const Geometry& geometry, const Devi
   });
   for (std::size_t r = 0; r < matched.size(); ++r) {
     if (matched[r]) continue;
-    throw InputError(problem.sources(fmt::format("material[{}].where", with_where[r])),
-                     fmt::format("where = \"{}\" holds at no cell's centre; the grid spans {}",
-                                 problem.materials[with_where[r]].where, geometry.describe_extent()));
+    throw InputError(
+        problem.sources(fmt::format("material[{}].where", with_where[r])),
+        fmt::format("where = \"{}\" holds at no cell's centre; the grid spans {}",
+                    problem.materials[with_where[r]].where, geometry.describe_extent()));
   }
   check_coverage(problem, geometry, labelled, found, map.notes);
 
   for (auto& [key, tally] : found) {
     tally.index = static_cast<int>(map.phases.size());
-    map.phases.push_back({labelled ? std::optional(key.first) : std::nullopt, key.second, tally.cells});
+    map.phases.push_back(
+        {labelled ? std::optional(key.first) : std::nullopt, key.second, tally.cells});
   }
   in_row_blocks(host, cells, [&](const Rows& rows) {
     std::vector<PhaseIndex> renumbered;
     for (const Key& key : keys_of_block[rows.block]) renumbered.push_back(found.at(key).index);
     if (std::ranges::is_sorted(renumbered) && renumbered.back() + 1U == renumbered.size()) return;
-    for (Index cell = rows.begin(); cell < rows.end(); ++cell) map.of_cell[cell] = renumbered[map.of_cell[cell]];
+    for (Index cell = rows.begin(); cell < rows.end(); ++cell)
+      map.of_cell[cell] = renumbered[map.of_cell[cell]];
   });
   return map;
 }

@@ -30,7 +30,8 @@ void align_rotations(Motions& motions) {
 
 Eigen::Vector3d lever(const Lattice& lattice, const Site& origin, const Site& node) {
   Eigen::Vector3d arm;
-  for (int d = 0; d < 3; ++d) arm[d] = (node[d] - origin[d]) * (lattice.spacing[d] / lattice.spacing[0]);
+  for (int d = 0; d < 3; ++d)
+    arm[d] = (node[d] - origin[d]) * (lattice.spacing[d] / lattice.spacing[0]);
   return arm;
 }
 
@@ -40,13 +41,15 @@ Motion probe(const Eigen::Vector3d& lever, int component) {
 }
 
 Motion about(const Motion& motion, const Eigen::Vector3d& lever) {
-  return (Motion() << motion.head<3>() + motion.tail<3>().cross(lever), motion.tail<3>()).finished();
+  return (Motion() << motion.head<3>() + motion.tail<3>().cross(lever), motion.tail<3>())
+      .finished();
 }
 
 Gram run_gram(const double (&start)[3], int component, double weight, double first, double second) {
   const Motion base = probe(Eigen::Vector3d(start), component);
   const Motion slope = probe(Eigen::Vector3d::UnitX(), component) - Motion::Unit(component);
-  return base * (weight * base + first * slope).transpose() + slope * (first * base + second * slope).transpose();
+  return base * (weight * base + first * slope).transpose() +
+         slope * (first * base + second * slope).transpose();
 }
 
 bool is_possible(int entry, int components) {
@@ -85,8 +88,10 @@ std::string describe_motion(const Motion& motion, int components) {
     return fmt::format("translation along {}", "xyz"[axis]);
   }
   const Eigen::Vector3d direction = motion.tail<3>().normalized();
-  if (direction.cwiseAbs().maxCoeff(&axis) > 1 - 1e-9) return fmt::format("rotation about {}", "xyz"[axis]);
-  return fmt::format("rotation about the direction ({:.3g}, {:.3g}, {:.3g})", direction[0], direction[1], direction[2]);
+  if (direction.cwiseAbs().maxCoeff(&axis) > 1 - 1e-9)
+    return fmt::format("rotation about {}", "xyz"[axis]);
+  return fmt::format("rotation about the direction ({:.3g}, {:.3g}, {:.3g})", direction[0],
+                     direction[1], direction[2]);
 }
 
 }  // namespace fieldgrad

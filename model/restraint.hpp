@@ -37,7 +37,8 @@ class Restraint {
 
   const Gram& gram() const { return gram_; }
 
-  /// Translations along the axes come first, then rotations, about the axes' directions if possible.
+  /// Translations along the axes come first, then rotations, about the axes' directions if
+  /// possible.
   Motions free_motions(int components) const;
 
  private:

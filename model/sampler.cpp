@@ -25,14 +25,16 @@ Sampler::Sampler(const Value& value, const std::string& key, const Sources& sour
   } else {
     throw InputError(source_, name_ + " is missing; give it a value");
   }
-  if (constant_ && !std::isfinite(*constant_)) refuse(*constant_, {}, {}, "must be a finite number");
+  if (constant_ && !std::isfinite(*constant_))
+    refuse(*constant_, {}, {}, "must be a finite number");
 }
 
 void Sampler::lay_out_array(const SamplerOptions& options) {
   std::vector<std::string> accepted;
   for (const bool flat : {false, true}) {
     for (const bool on_nodes : {false, true}) {
-      if ((flat && options.flat_axis < 0) || !(on_nodes ? options.on_nodes : options.on_cells)) continue;
+      if ((flat && options.flat_axis < 0) || !(on_nodes ? options.on_nodes : options.on_cells))
+        continue;
       Shape shape;
       Index stride = 1;
       strides_ = {};
@@ -44,13 +46,14 @@ void Sampler::lay_out_array(const SamplerOptions& options) {
       }
       on_nodes_ = on_nodes;
       if (shape == array_.shape()) return;
-      accepted.push_back(fmt::format("{} for the {}{}", describe_shape(shape), flat ? "side's " : "",
-                                     on_nodes ? "nodes" : "cells"));
+      accepted.push_back(fmt::format("{} for the {}{}", describe_shape(shape),
+                                     flat ? "side's " : "", on_nodes ? "nodes" : "cells"));
     }
   }
-  throw InputError(source_, fmt::format("{} has shape {}, but {} needs {}; arrays are {}", provenance_,
-                                        describe_shape(array_.shape()), name_, fmt::join(accepted, ", or "),
-                                        geometry_.dimension() == 2 ? "(y, x)" : "(z, y, x)"));
+  throw InputError(source_,
+                   fmt::format("{} has shape {}, but {} needs {}; arrays are {}", provenance_,
+                               describe_shape(array_.shape()), name_, fmt::join(accepted, ", or "),
+                               geometry_.dimension() == 2 ? "(y, x)" : "(z, y, x)"));
 }
 
 double Sampler::from_array(const Site& cell, const Point& local) const {
@@ -61,7 +64,8 @@ double Sampler::from_array(const Site& cell, const Point& local) const {
   double sum = 0;
   for (int corner = 0; corner < geometry_.lattice().corners(); ++corner) {
     double weight = 1;
-    for (int d = 0; d < geometry_.dimension(); ++d) weight *= (corner >> d & 1) != 0 ? local[d] : 1 - local[d];
+    for (int d = 0; d < geometry_.dimension(); ++d)
+      weight *= (corner >> d & 1) != 0 ? local[d] : 1 - local[d];
     if (weight != 0) sum += weight * entry(corner_of(cell, corner));
   }
   return sum;
@@ -69,17 +73,21 @@ double Sampler::from_array(const Site& cell, const Point& local) const {
 
 double Sampler::operator()(const Site& cell, const Point& local) {
   if (constant_) return *constant_;
-  const double value =
-      expression_ ? (*expression_)(geometry_.position(cell, local), image_ ? image_[offset_of(geometry_.cells(), cell)] : 0)
-                  : from_array(cell, local);
+  const double value = expression_
+                           ? (*expression_)(geometry_.position(cell, local),
+                                            image_ ? image_[offset_of(geometry_.cells(), cell)] : 0)
+                           : from_array(cell, local);
   if (!std::isfinite(value)) refuse(value, cell, local, "must be a finite number");
   return value;
 }
 
-void Sampler::refuse(double value, const Site& cell, const Point& local, const std::string& requirement) const {
-  const std::string place = constant_ ? "" : " at " + geometry_.describe(geometry_.position(cell, local));
+void Sampler::refuse(double value, const Site& cell, const Point& local,
+                     const std::string& requirement) const {
+  const std::string place =
+      constant_ ? "" : " at " + geometry_.describe(geometry_.position(cell, local));
   const std::string shown = std::isnan(value) ? "NaN" : fmt::format("{}", value);
-  throw InputError(source_, fmt::format("{} = {}{}{} {}", name_, shown, place, provenance_, requirement));
+  throw InputError(source_,
+                   fmt::format("{} = {}{}{} {}", name_, shown, place, provenance_, requirement));
 }
 
 }  // namespace fieldgrad

@@ -9,7 +9,8 @@
 namespace fieldgrad {
 namespace {
 
-constexpr std::array<std::string_view, 6> side_names{"xmin", "xmax", "ymin", "ymax", "zmin", "zmax"};
+constexpr std::array<std::string_view, 6> side_names{"xmin", "xmax", "ymin",
+                                                     "ymax", "zmin", "zmax"};
 
 void unite(std::vector<Index>& nodes, const std::vector<Index>& more) {
   std::vector<Index> both;
@@ -20,33 +21,43 @@ void unite(std::vector<Index>& nodes, const std::vector<Index>& more) {
 
 }  // namespace
 
-Selected::Selected(const Selection& selection, const std::string& key, const Sources& sources, const Body& body)
+Selected::Selected(const Selection& selection, const std::string& key, const Sources& sources,
+                   const Body& body)
     : body_(body) {
   const auto names = std::span(side_names).first(2 * body.geometry().dimension());
-  const std::string choices = fmt::format("{}, all, or {{ where = \"...\" }}", fmt::join(names, ", "));
+  const std::string choices =
+      fmt::format("{}, all, or {{ where = \"...\" }}", fmt::join(names, ", "));
   if (!selection) throw InputError(sources(key), "on is missing; give one of " + choices);
   for (const std::string& name : selection.sides) {
     const auto found = std::ranges::find(names, name);
     if (name == "all") {
       add_condition("1", key, sources);
     } else if (found == names.end()) {
-      throw InputError(sources(key), fmt::format("on = \"{}\" is no side of this grid; use {}", name, choices));
-    } else if (const auto side = static_cast<int>(found - names.begin()); std::ranges::count(sides_, side) == 0) {
+      throw InputError(sources(key),
+                       fmt::format("on = \"{}\" is no side of this grid; use {}", name, choices));
+    } else if (const auto side = static_cast<int>(found - names.begin());
+               std::ranges::count(sides_, side) == 0) {
       add_side(side);
     }
   }
   if (!selection.condition.empty()) add_condition(selection.condition, key, sources);
   if (!nodes_.empty()) return;
 
-  const std::string stated = selection.condition.empty() ? fmt::format("on = \"{}\"", fmt::join(selection.sides, "\", \""))
-                                                         : fmt::format("where = \"{}\"", selection.condition);
+  const std::string stated = selection.condition.empty()
+                                 ? fmt::format("on = \"{}\"", fmt::join(selection.sides, "\", \""))
+                                 : fmt::format("where = \"{}\"", selection.condition);
   if (body.cells_left_out() > 0) {
-    throw InputError(sources(key), stated + " matches no node of supported material; any material there is "
-                                            "free to move in every direction, since nothing joins it to a [[fix]]");
+    throw InputError(sources(key),
+                     stated +
+                         " matches no node of supported material; any material there is "
+                         "free to move in every direction, since nothing joins it to a [[fix]]");
   }
-  throw InputError(sources(key), fmt::format("{} matches no node that touches material; the grid spans {}, with nodes {} apart",
-                                             stated, body.geometry().describe_extent(),
-                                             fmt::join(body.geometry().grid().spacing, " by ")));
+  throw InputError(
+      sources(key),
+      fmt::format(
+          "{} matches no node that touches material; the grid spans {}, with nodes {} apart",
+          stated, body.geometry().describe_extent(),
+          fmt::join(body.geometry().grid().spacing, " by ")));
 }
 
 void Selected::add_side(int side) {
@@ -67,7 +78,8 @@ void Selected::add_side(int side) {
   unite(nodes_, found);
 }
 
-void Selected::add_condition(const std::string& condition, const std::string& key, const Sources& sources) {
+void Selected::add_condition(const std::string& condition, const std::string& key,
+                             const Sources& sources) {
   conditional_ = true;
   const Sampler shared(condition, key + ".where", sources, body_.geometry());
   std::vector<std::vector<Index>> of_block(count_row_blocks(body_.geometry().nodes()));
@@ -78,7 +90,8 @@ void Selected::add_condition(const std::string& condition, const std::string& ke
     });
   });
   std::vector<Index> found;
-  for (const std::vector<Index>& part : of_block) found.insert(found.end(), part.begin(), part.end());
+  for (const std::vector<Index>& part : of_block)
+    found.insert(found.end(), part.begin(), part.end());
   unite(nodes_, found);
 }
 
@@ -95,7 +108,8 @@ bool Selected::is_selected(const Face& face) const {
            std::ranges::count(sides_, 2 * face.axis + static_cast<int>(face.upper)) > 0;
   }
   for (int corner = 0; corner < lattice.corners(); ++corner) {
-    if (face.has(corner) && place_of(offset_of(lattice.nodes, corner_of(face.cell, corner))) < 0) return false;
+    if (face.has(corner) && place_of(offset_of(lattice.nodes, corner_of(face.cell, corner))) < 0)
+      return false;
   }
   return true;
 }

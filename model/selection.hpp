@@ -21,7 +21,8 @@ struct Face {
 class Selected {
  public:
   /// Throws InputError if it matches nothing. `key` is as for Sources.
-  Selected(const Selection& selection, const std::string& key, const Sources& sources, const Body& body);
+  Selected(const Selection& selection, const std::string& key, const Sources& sources,
+           const Body& body);
 
   /// In rising order.
   const std::vector<Index>& nodes() const { return nodes_; }

@@ -25,7 +25,8 @@ SurfaceIntegrals::SurfaceIntegrals(const Selected& selected, const Body& body)
     for (int corner = 0, n = 0; corner < lattice.corners(); ++corner) {
       if (!face.has(corner)) continue;
       patch.corners.at(n) = corner;
-      patch.places.at(n++) = selected.place_of(offset_of(lattice.nodes, corner_of(face.cell, corner)));
+      patch.places.at(n++) =
+          selected.place_of(offset_of(lattice.nodes, corner_of(face.cell, corner)));
     }
     faces_.push_back(patch);
   }
@@ -45,7 +46,8 @@ void SurfaceIntegrals::integrate(const Patch& patch, int points, const Visit& vi
       digits /= points;
       local[d] = point.position;
       weight *= point.weight;
-      for (int n = 0; n < face_nodes_; ++n) shapes[n] *= (patch.corners[n] >> d & 1) != 0 ? local[d] : 1 - local[d];
+      for (int n = 0; n < face_nodes_; ++n)
+        shapes[n] *= (patch.corners[n] >> d & 1) != 0 ? local[d] : 1 - local[d];
     }
     visit(local, weight, shapes);
   }
@@ -53,14 +55,17 @@ void SurfaceIntegrals::integrate(const Patch& patch, int points, const Visit& vi
 
 std::vector<double> SurfaceIntegrals::load(Sampler& value, Sampler* factor, int normal_axis) const {
   std::vector<double> sums(selected_.nodes().size());
-  const bool even = value.is_constant_in_cells() && (factor == nullptr || factor->is_constant_in_cells());
+  const bool even =
+      value.is_constant_in_cells() && (factor == nullptr || factor->is_constant_in_cells());
   for (const Patch& patch : faces_) {
     const Face& face = patch.face;
     if (normal_axis >= 0 && face.axis != normal_axis) continue;
     const double sign = normal_axis >= 0 && face.upper ? -1 : 1;
     integrate(patch, even ? 1 : 3, [&](const Point& local, double weight, const auto& shapes) {
-      const double density = value(face.cell, local) * (factor != nullptr ? (*factor)(face.cell, local) : 1);
-      for (int n = 0; n < face_nodes_; ++n) sums[patch.places[n]] += sign * weight * density * shapes[n];
+      const double density =
+          value(face.cell, local) * (factor != nullptr ? (*factor)(face.cell, local) : 1);
+      for (int n = 0; n < face_nodes_; ++n)
+        sums[patch.places[n]] += sign * weight * density * shapes[n];
     });
   }
   return sums;
@@ -114,11 +119,14 @@ SparseRows SurfaceIntegrals::mass(Sampler& coefficient) const {
   std::vector<std::pair<Index, double>> terms(ends.back() * face_nodes_);
   for (const Patch& patch : faces_) {
     double block[4][4] = {};
-    integrate(patch, coefficient.is_constant_in_cells() ? 2 : 3, [&](const Point& local, double weight, const auto& shapes) {
-      const double value = coefficient(patch.face.cell, local);
-      if (value < 0) coefficient.refuse(value, patch.face.cell, local, "must not be negative");
-      for (int n = 0; n < 16; ++n) block[n / 4][n % 4] += weight * value * shapes[n / 4] * shapes[n % 4];
-    });
+    integrate(patch, coefficient.is_constant_in_cells() ? 2 : 3,
+              [&](const Point& local, double weight, const auto& shapes) {
+                const double value = coefficient(patch.face.cell, local);
+                if (value < 0)
+                  coefficient.refuse(value, patch.face.cell, local, "must not be negative");
+                for (int n = 0; n < 16; ++n)
+                  block[n / 4][n % 4] += weight * value * shapes[n / 4] * shapes[n % 4];
+              });
     for (int i = 0; i < face_nodes_; ++i) {
       const Index slot = ends[patch.places[i]]++ * face_nodes_;
       for (int j = 0; j < face_nodes_; ++j) terms[slot + j] = {nodes[patch.places[j]], block[i][j]};
@@ -127,7 +135,8 @@ SparseRows SurfaceIntegrals::mass(Sampler& coefficient) const {
 
   SparseRows matrix;
   for (std::size_t n = 0; n < nodes.size(); ++n) {
-    const std::span row(terms.begin() + (n == 0 ? 0 : ends[n - 1]) * face_nodes_, terms.begin() + ends[n] * face_nodes_);
+    const std::span row(terms.begin() + (n == 0 ? 0 : ends[n - 1]) * face_nodes_,
+                        terms.begin() + ends[n] * face_nodes_);
     std::ranges::sort(row);
     for (const auto& [column, entry] : row) {
       if (entry == 0) continue;

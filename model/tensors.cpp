@@ -24,7 +24,10 @@ constexpr double symmetry_tolerance = 1e-6;
 class TensorReader {
  public:
   TensorReader(const Problem& problem, int index, int dimension)
-      : problem_(problem), material_(problem.materials[index]), index_(index), dimension_(dimension) {}
+      : problem_(problem),
+        material_(problem.materials[index]),
+        index_(index),
+        dimension_(dimension) {}
 
   // Columns are the material's axes.
   Matrix3d rotation(std::optional<std::int64_t> label) const {
@@ -38,15 +41,19 @@ class TensorReader {
       const Shape& shape = by_label.shape();
       if (shape.size() != 2 || shape[1] != 3 || *label < 0 || *label >= shape[0]) {
         refuse("orientation", fmt::format("has shape {}, and so no angles for label {}; it needs "
-                                          "shape (n, 3), with row i for label i", describe_shape(shape), *label));
+                                          "shape (n, 3), with row i for label i",
+                                          describe_shape(shape), *label));
       }
       for (int k = 0; k < 3; ++k) angles[k] = by_label[*label * 3 + k];
     }
     if (angles.size() != 3 || !Vector3d(angles.data()).allFinite()) {
       refuse("orientation", "needs three finite Euler angles, in degrees");
     }
-    const auto turn = [&](int k, const Vector3d& axis) { return Eigen::AngleAxisd(angles[k] * std::numbers::pi / 180, axis); };
-    return (turn(0, Vector3d::UnitZ()) * turn(1, Vector3d::UnitX()) * turn(2, Vector3d::UnitZ())).toRotationMatrix();
+    const auto turn = [&](int k, const Vector3d& axis) {
+      return Eigen::AngleAxisd(angles[k] * std::numbers::pi / 180, axis);
+    };
+    return (turn(0, Vector3d::UnitZ()) * turn(1, Vector3d::UnitX()) * turn(2, Vector3d::UnitZ()))
+        .toRotationMatrix();
   }
 
   Matrix3d second_order(const Value& scalar, const Matrix& rows, const std::string& name) const {
@@ -87,7 +94,8 @@ class TensorReader {
     return matrix.inverse();
   }
 
-  void require_positive(const MatrixXd& matrix, const std::string& name, const std::string& advice) const {
+  void require_positive(const MatrixXd& matrix, const std::string& name,
+                        const std::string& advice) const {
     const VectorXd pivots = matrix.ldlt().vectorD();
     if (!matrix.allFinite() || pivots.minCoeff() <= 1e-14 * pivots.maxCoeff()) {
       refuse(name, "gives a matrix that is not positive definite; " + advice);
@@ -95,7 +103,8 @@ class TensorReader {
   }
 
   [[noreturn]] void refuse(const std::string& name, const std::string& why) const {
-    throw InputError(problem_.sources(fmt::format("material[{}].{}", index_, name)), name + " " + why);
+    throw InputError(problem_.sources(fmt::format("material[{}].{}", index_, name)),
+                     name + " " + why);
   }
 
  private:
@@ -109,17 +118,24 @@ class TensorReader {
 
   MatrixXd symmetric(const Matrix& rows, const std::string& name, int size, int other_size) const {
     const auto n = static_cast<int>(rows.size());
-    const bool square = std::ranges::all_of(rows, [&](const auto& row) { return row.size() == rows.size(); });
+    const bool square =
+        std::ranges::all_of(rows, [&](const auto& row) { return row.size() == rows.size(); });
     if (!square || (n != size && n != other_size)) {
-      refuse(name, fmt::format("must be {0} by {0}, but has {1} rows, the first of {2}", size, n, rows[0].size()));
+      refuse(name, fmt::format("must be {0} by {0}, but has {1} rows, the first of {2}", size, n,
+                               rows[0].size()));
     }
-    const MatrixXd matrix = MatrixXd::NullaryExpr(n, n, [&](Index i, Index j) { return rows[i][j]; });
+    const MatrixXd matrix =
+        MatrixXd::NullaryExpr(n, n, [&](Index i, Index j) { return rows[i][j]; });
     if (!matrix.allFinite()) refuse(name, "must hold finite numbers");
     Index i = 0;
     Index j = 0;
-    if ((matrix - matrix.transpose()).cwiseAbs().maxCoeff(&i, &j) > symmetry_tolerance * matrix.norm()) {
-      refuse(name, fmt::format("is not symmetric: row {0}, column {1} holds {2}, but row {1}, column {0} holds {3}",
-                               i + 1, j + 1, matrix(i, j), matrix(j, i)));
+    if ((matrix - matrix.transpose()).cwiseAbs().maxCoeff(&i, &j) >
+        symmetry_tolerance * matrix.norm()) {
+      refuse(
+          name,
+          fmt::format(
+              "is not symmetric: row {0}, column {1} holds {2}, but row {1}, column {0} holds {3}",
+              i + 1, j + 1, matrix(i, j), matrix(j, i)));
     }
     return (matrix + matrix.transpose()) / 2;
   }
@@ -129,7 +145,8 @@ class TensorReader {
     const bool has_rest = c.E3 && c.nu13 && c.nu23 && c.G13 && c.G23;
     planar = !has_rest;
     if (!has_plane || (planar && (dimension_ == 3 || problem_.plane != Plane::stress))) {
-      refuse("orthotropic", "needs E1, E2, nu12 and G12 and, except in plane stress, E3, nu13, nu23, G13 and G23");
+      refuse("orthotropic",
+             "needs E1, E2, nu12 and G12 and, except in plane stress, E3, nu13, nu23, G13 and G23");
     }
     MatrixXd matrix = MatrixXd::Identity(6, 6) / *c.E1;
     matrix(1, 1) = 1 / *c.E2;
@@ -150,7 +167,8 @@ class TensorReader {
       const bool fits = entries.size() == 3 || std::ssize(entries) == dimension_;
       if (fits) std::ranges::copy(entries, vector.data());
       if (axes.size() > 2 || !vector.allFinite() || vector.norm() == 0) {
-        refuse("orientation", fmt::format("takes one or two axes, each of {} numbers and not zero", dimension_));
+        refuse("orientation",
+               fmt::format("takes one or two axes, each of {} numbers and not zero", dimension_));
       }
       return vector.normalized().eval();
     };
@@ -158,7 +176,8 @@ class TensorReader {
     Vector3d second = axes.size() > 1 ? direction(axes[1]) : Vector3d::UnitZ().cross(first);
     if (axes.size() == 1 && second.norm() < 1e-9) second = Vector3d::UnitY();
     second -= second.dot(first) * first;
-    if (second.norm() < 1e-9) refuse("orientation", "has two parallel axes; give a second across the first");
+    if (second.norm() < 1e-9)
+      refuse("orientation", "has two parallel axes; give a second across the first");
     second.normalize();
     return (Matrix3d() << first, second, first.cross(second)).finished();
   }
@@ -212,7 +231,8 @@ bool is_anisotropic(const Material& material, const Problem& problem, bool solid
          (problem.physics == Physics::thermoelasticity && !material.expansion_tensor.empty());
 }
 
-PhaseRow anisotropic_row(const Problem& problem, int material, std::optional<std::int64_t> label, LawKind law) {
+PhaseRow anisotropic_row(const Problem& problem, int material, std::optional<std::int64_t> label,
+                         LawKind law) {
   const TensorReader reader(problem, material, law.dimension);
   const Material& given = problem.materials[material];
   const Matrix3d rotation = reader.rotation(label);
@@ -221,24 +241,33 @@ PhaseRow anisotropic_row(const Problem& problem, int material, std::optional<std
   row.solid = true;
   row.isotropic = false;
   if (!law.solid) {
-    const Matrix3d tensor = reader.second_order(given.conductivity, given.conductivity_tensor, "conductivity");
+    const Matrix3d tensor =
+        reader.second_order(given.conductivity, given.conductivity_tensor, "conductivity");
     reader.require_positive(tensor, "conductivity", "its principal values must be positive");
-    if (tilted && given.conductivity_tensor.size() == 2) reader.refuse("orientation", "turns a 2D tensor out of its plane; give all three axes' values");
-    pack((rotation * tensor * rotation.transpose()).topLeftCorner(law.dimension, law.dimension), row.matrix);
+    if (tilted && given.conductivity_tensor.size() == 2)
+      reader.refuse("orientation",
+                    "turns a 2D tensor out of its plane; give all three axes' values");
+    pack((rotation * tensor * rotation.transpose()).topLeftCorner(law.dimension, law.dimension),
+         row.matrix);
     return row;
   }
 
   bool planar = false;
   const MatrixXd bond = stress_rotation(rotation);
   MatrixXd stiffness = bond * reader.stiffness(planar) * bond.transpose();
-  if (tilted && planar) reader.refuse("orientation", "turns 2D constants out of their plane; give all of the 3D ones");
+  if (tilted && planar)
+    reader.refuse("orientation", "turns 2D constants out of their plane; give all of the 3D ones");
   VectorXd free_strain = VectorXd::Zero(6);
   if (problem.physics == Physics::thermoelasticity) {
     const bool needs_third = tilted || problem.plane == Plane::strain;
     if (needs_third && (planar || given.expansion_tensor.size() == 2)) {
-      reader.refuse("expansion", "acts along z too in this problem; give it and the stiffness for all three axes");
+      reader.refuse(
+          "expansion",
+          "acts along z too in this problem; give it and the stiffness for all three axes");
     }
-    const Matrix3d tensor = rotation * reader.second_order(given.expansion, given.expansion_tensor, "expansion") * rotation.transpose();
+    const Matrix3d tensor =
+        rotation * reader.second_order(given.expansion, given.expansion_tensor, "expansion") *
+        rotation.transpose();
     for (int n = 0; n < 9; ++n) free_strain[voigt(3, n / 3, n % 3)] += tensor(n / 3, n % 3);
   }
   if (law.dimension == 2) reduce_to_plane(*problem.plane, stiffness, free_strain, row);

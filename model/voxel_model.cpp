@@ -21,7 +21,9 @@ LoadSums add_up(const NodalLoads& loads, const Body& body) {
   for (int c = 0; c < body.components() && !loads.dense.empty(); ++c) {
     const double* values = &loads.dense[c * volume];
     double totals[2];
-    cpu::reduce(cpu::backend_of(body.host()), volume, [values](Index i) { return Sums<2>{{values[i], std::abs(values[i])}}; }, totals);
+    cpu::reduce(
+        cpu::backend_of(body.host()), volume,
+        [values](Index i) { return Sums<2>{{values[i], std::abs(values[i])}}; }, totals);
     sums.net[c] = totals[0];
     sums.gross += totals[1];
   }
@@ -51,10 +53,12 @@ bool are_apart(const Body& body, const Connectivity& connectivity, const Support
 
 }  // namespace
 
-std::vector<bool> supported_parts(const Body& body, const Connectivity& connectivity, const Supports& supports) {
+std::vector<bool> supported_parts(const Body& body, const Connectivity& connectivity,
+                                  const Supports& supports) {
   std::vector<bool> supported(connectivity.parts());
   for (const std::vector<Prescribed>& entries : supports) {
-    for (const Prescribed& entry : entries) supported[connectivity.part_at(site_of(body.geometry().nodes(), entry.node))] = true;
+    for (const Prescribed& entry : entries)
+      supported[connectivity.part_at(site_of(body.geometry().nodes(), entry.node))] = true;
   }
   return supported;
 }
@@ -67,7 +71,8 @@ void leave_out_parts(Body& body, const Connectivity& connectivity, const std::ve
   });
 }
 
-VoxelModel::VoxelModel(const Problem& problem, const Geometry& geometry, bool solid, const Device& host, const Body* within)
+VoxelModel::VoxelModel(const Problem& problem, const Geometry& geometry, bool solid,
+                       const Device& host, const Body* within)
     : body(problem, geometry, solid, host), fixes(problem.fixes.size()), notes(body.notes()) {
   check_load_keys(problem, geometry.dimension());
   supports = resolve_supports(problem, body);
@@ -75,7 +80,8 @@ VoxelModel::VoxelModel(const Problem& problem, const Geometry& geometry, bool so
 
   std::optional<Connectivity> connectivity;
   if (body.has_voids()) connectivity.emplace(body);
-  std::vector<bool> kept = connectivity ? supported_parts(body, *connectivity, supports) : std::vector{true};
+  std::vector<bool> kept =
+      connectivity ? supported_parts(body, *connectivity, supports) : std::vector{true};
   std::vector<bool> cooled(kept.size());
   for (const Convected& surface : convection) {
     for (const Index node : surface.matrix.rows) {
@@ -86,34 +92,45 @@ VoxelModel::VoxelModel(const Problem& problem, const Geometry& geometry, bool so
   }
   if (connectivity) {
     const std::vector<Index>& sizes = connectivity->cells_of_parts();
-    if (std::ranges::count(kept, true) == 0) kept[std::ranges::max_element(sizes) - sizes.begin()] = true;
+    if (std::ranges::count(kept, true) == 0)
+      kept[std::ranges::max_element(sizes) - sizes.begin()] = true;
     if (within != nullptr) {
       connectivity->for_each_run([&](int run, const Site& first, int /*length*/) {
         if (!within->is_solid(first)) kept[connectivity->part_of(run)] = false;
       });
       if (std::ranges::count(kept, true) == 0) {
-        throw InputError(problem.sources("fix"), "no part of the body has both a support and a temperature; fix both on it");
+        throw InputError(
+            problem.sources("fix"),
+            "no part of the body has both a support and a temperature; fix both on it");
       }
     }
     leave_out_parts(body, *connectivity, kept);
   }
   if (body.cells_left_out() > 0) {
-    notes.push_back(fmt::format("Left out, with any loads on them: {} that no chain of shared nodes joins to {}.",
-                                counted(body.cells_left_out(), "cell"),
-                                within != nullptr ? "both a support and a temperature" : solid ? "a support" : "a fixed temperature or convection"));
+    notes.push_back(fmt::format(
+        "Left out, with any loads on them: {} that no chain of shared nodes joins to {}.",
+        counted(body.cells_left_out(), "cell"),
+        within != nullptr ? "both a support and a temperature"
+        : solid           ? "a support"
+                          : "a fixed temperature or convection"));
   }
 
   apart = connectivity && convection.empty() && are_apart(body, *connectivity, supports);
   if (apart) {
-    notes.push_back(fmt::format("No connected path of material joins one fix to another, so no {} passes between them.", solid ? "force" : "heat"));
+    notes.push_back(fmt::format(
+        "No connected path of material joins one fix to another, so no {} passes between them.",
+        solid ? "force" : "heat"));
   }
 
   for (std::size_t part = 0; part < kept.size(); ++part) kept[part] = kept[part] && !cooled[part];
   free_motions = FreeMotions(body, connectivity ? &*connectivity : nullptr, kept, supports);
   if (const std::size_t count = free_motions.parts().size(); count > 0) {
-    notes.push_back(fmt::format("No support stops {}{}; the result is free of {}.", fmt::join(free_motions.describe(), ", "),
-                                count > 1 ? fmt::format(" (in the largest of {} that can move)", counted(count, "part")) : "",
-                                count > 1 || free_motions.describe().size() > 1 ? "these motions" : "it"));
+    notes.push_back(fmt::format(
+        "No support stops {}{}; the result is free of {}.",
+        fmt::join(free_motions.describe(), ", "),
+        count > 1 ? fmt::format(" (in the largest of {} that can move)", counted(count, "part"))
+                  : "",
+        count > 1 || free_motions.describe().size() > 1 ? "these motions" : "it"));
   }
 
   loads = resolve_loads(problem, body);
@@ -121,13 +138,16 @@ VoxelModel::VoxelModel(const Problem& problem, const Geometry& geometry, bool so
   gross_load = sums.gross;
   int relieved = free_motions.settle(loads, sums.gross, body, problem.sources);
   if (relieved > 0) {
-    notes.push_back(fmt::format("The loads on {} that they would push away were left out.", counted(relieved, "small part")));
+    notes.push_back(fmt::format("The loads on {} that they would push away were left out.",
+                                counted(relieved, "small part")));
   }
   if (solid && connectivity && !loads.empty()) {
-    const int moved = settle_hanging_pieces(loads, sums.gross, body, *connectivity, supports, free_motions, problem.sources);
+    const int moved = settle_hanging_pieces(loads, sums.gross, body, *connectivity, supports,
+                                            free_motions, problem.sources);
     if (moved > 0) {
-      notes.push_back(fmt::format("The loads on {} that can swing about an edge or a corner were moved to those hinges.",
-                                  counted(moved, "fragment")));
+      notes.push_back(fmt::format(
+          "The loads on {} that can swing about an edge or a corner were moved to those hinges.",
+          counted(moved, "fragment")));
     }
     relieved += moved;
   }

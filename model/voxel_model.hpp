@@ -10,7 +10,8 @@ namespace fieldgrad {
 /// One field of a problem, its displacement or its temperature, checked and ready to solve.
 struct VoxelModel {
   /// Throws InputError. Cells that `within` has left out are left out here too.
-  VoxelModel(const Problem& problem, const Geometry& geometry, bool solid, const Device& host, const Body* within = nullptr);
+  VoxelModel(const Problem& problem, const Geometry& geometry, bool solid, const Device& host,
+             const Body* within = nullptr);
 
   /// Without the cells that nothing supports.
   Body body;
@@ -33,6 +34,7 @@ struct VoxelModel {
 void leave_out_parts(Body& body, const Connectivity& connectivity, const std::vector<bool>& kept);
 
 /// Which parts have a prescribed value.
-std::vector<bool> supported_parts(const Body& body, const Connectivity& connectivity, const Supports& supports);
+std::vector<bool> supported_parts(const Body& body, const Connectivity& connectivity,
+                                  const Supports& supports);
 
 }  // namespace fieldgrad

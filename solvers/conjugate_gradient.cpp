@@ -46,8 +46,8 @@ class ErrorScale {
   double relative(double squared_error) const {
     if (squared_error == 0) return 0;
     // Between checks this may be too large, which at worst brings the next check forward.
-    const double energy = energy_falls_ ? energy_ - gained_
-                                        : std::pow(std::sqrt(energy_) + std::sqrt(gained_), 2);
+    const double energy =
+        energy_falls_ ? energy_ - gained_ : std::pow(std::sqrt(energy_) + std::sqrt(gained_), 2);
     const double in_energy = std::sqrt(squared_error / std::max(energy, least_energy_));
     if (!euclidean_ || length_ == 0) return in_energy;
     // What is left of the error is taken to be as soft as the softest recent step.
@@ -95,7 +95,8 @@ class Iteration {
           start();
           if (!(rz_ >= 0) || ++restarts > most_restarts) return stop(beyond_precision);
         }
-        if (error() <= options_.tolerance && (spent || restarts > 1 || derived_is_right())) return finish("");
+        if (error() <= options_.tolerance && (spent || restarts > 1 || derived_is_right()))
+          return finish("");
       }
       if (spent) return stop("the limit on iterations was reached");
       if (!step()) return stop(beyond_precision);
@@ -146,9 +147,9 @@ class Iteration {
     beta_ = rz / std::exchange(rz_, rz);
     ++iterations_;
     if (rz_ < best_rz_ / 2) {
- best_rz_ = rz_;
- best_iteration_ = iterations_;
-}
+      best_rz_ = rz_;
+      best_iteration_ = iterations_;
+    }
     return true;
   }
 

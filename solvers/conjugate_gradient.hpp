@@ -59,9 +59,10 @@ struct CgResult {
   bool converged = false;
   std::string failure;  ///< Why not.
   int iterations = 0;
-  double error = 0;        ///< Estimated, relative.
-  double energy = 0;       ///< The last Balance::energy.
-  Array<double> residual;  ///< f - K u, recomputed. At prescribed unknowns it is minus the reaction.
+  double error = 0;   ///< Estimated, relative.
+  double energy = 0;  ///< The last Balance::energy.
+  Array<double>
+      residual;  ///< f - K u, recomputed. At prescribed unknowns it is minus the reaction.
 };
 
 /// Improves `u` in place. The solution and the residual are held in double. Search directions are

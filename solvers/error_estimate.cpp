@@ -7,8 +7,8 @@ namespace fieldgrad {
 namespace {
 
 constexpr double search_factor = 0.9;
-// Porous bodies have soft modes that show themselves late. At one half, a run on a battery electrode
-// stopped with twice the error that it claimed.
+// Porous bodies have soft modes that show themselves late. At one half, a run on a battery
+// electrode stopped with twice the error that it claimed.
 constexpr double safety = 0.25;
 
 }  // namespace

@@ -23,7 +23,8 @@ double dot(const Device& device, const Array<double>& a, const Array<double>& b)
 
 }  // namespace
 
-NewtonResult newton(const Device& device, NonlinearSystem& system, const Array<double>& u, const Array<double>& r, double tolerance) {
+NewtonResult newton(const Device& device, NonlinearSystem& system, const Array<double>& u,
+                    const Array<double>& r, double tolerance) {
   using Outcome = NewtonResult::Outcome;
   NewtonResult result;
   const auto end = [&](Outcome outcome) {
@@ -37,23 +38,29 @@ NewtonResult newton(const Device& device, NonlinearSystem& system, const Array<d
   double last_size = 0;
   double forcing = loosest_solve / 5;
   while (result.iterations++ < most_iterations) {
-    // Where the tangent is not positive the solve stops early, with a step that still goes downhill.
+    // Where the tangent is not positive the solve stops early, with a step that still goes
+    // downhill.
     const CgResult linear = system.solve_tangent(u, r, step, forcing);
     result.linear_iterations += linear.iterations;
     const double slope = dot(device, step, r);
     if (linear.converged && linear.iterations == 0) return end(Outcome::converged);
-    if (!(slope > 0)) return end(linear.converged && result.error <= tolerance ? Outcome::converged : Outcome::unstable);
+    if (!(slope > 0))
+      return end(linear.converged && result.error <= tolerance ? Outcome::converged
+                                                               : Outcome::unstable);
 
     // A body that merely moves has no energy to compare with, but it has a displacement.
     const double in_length = std::sqrt(dot(device, step, step) / dot(device, u, u));
-    const double size = std::max(in_length, std::min(std::sqrt(slope / std::abs(energy)), 1e4 * in_length));
+    const double size =
+        std::max(in_length, std::min(std::sqrt(slope / std::abs(energy)), 1e4 * in_length));
     double length = 1;
-    for (int halvings = 0; ; ++halvings, length /= 2) {
-      for_each(device, u.size(), Combine{1, u.data(), halvings == 0 ? 1 : -length, step.data(), 0, u.data()});
+    for (int halvings = 0;; ++halvings, length /= 2) {
+      for_each(device, u.size(),
+               Combine{1, u.data(), halvings == 0 ? 1 : -length, step.data(), 0, u.data()});
       energy = system.residual(u, r);
       const bool tiny = size <= tolerance;  // Then the slopes may be all rounding.
       if (!std::isnan(energy) && (tiny || dot(device, step, r) > -overshoot * slope)) break;
-      if (halvings == most_halvings) return end(std::isnan(energy) ? Outcome::inadmissible : Outcome::slow);
+      if (halvings == most_halvings)
+        return end(std::isnan(energy) ? Outcome::inadmissible : Outcome::slow);
     }
 
     // What is left is the step times the rate of convergence, or the error of the linear solve.
@@ -61,7 +68,8 @@ NewtonResult newton(const Device& device, NonlinearSystem& system, const Array<d
     result.error = size * std::max(rate / (1 - rate), linear.error);
     if (linear.converged && result.error <= tolerance) return end(Outcome::converged);
     last_size = length == 1 ? size : 0;
-    forcing = std::clamp(std::max(size, 0.3 * tolerance / (size * size)), tightest_solve, loosest_solve);
+    forcing =
+        std::clamp(std::max(size, 0.3 * tolerance / (size * size)), tightest_solve, loosest_solve);
   }
   return end(Outcome::slow);
 }

@@ -16,7 +16,8 @@ class NonlinearSystem {
   virtual double residual(const Array<double>& u, const Array<double>& r) = 0;
 
   /// Sets `step` to the solution, to that tolerance, of the tangent at u with the loads r.
-  virtual CgResult solve_tangent(const Array<double>& u, const Array<double>& r, const Array<double>& step, double tolerance) = 0;
+  virtual CgResult solve_tangent(const Array<double>& u, const Array<double>& r,
+                                 const Array<double>& step, double tolerance) = 0;
 };
 
 struct NewtonResult {
@@ -29,6 +30,7 @@ struct NewtonResult {
 
 /// Inexact Newton with a line search that keeps to admissible states. It improves u in place, and
 /// leaves its residual in r.
-NewtonResult newton(const Device& device, NonlinearSystem& system, const Array<double>& u, const Array<double>& r, double tolerance);
+NewtonResult newton(const Device& device, NonlinearSystem& system, const Array<double>& u,
+                    const Array<double>& r, double tolerance);
 
 }  // namespace fieldgrad

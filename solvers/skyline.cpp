@@ -44,7 +44,8 @@ void Skyline::factorise() {
     Eigen::Matrix<double, probes, 1> mode;
     for (double& entry : mode) entry = std::sqrt(row[i]) * unit_variance(random);
     for (Index j = first_[i]; j < i; ++j) mode -= row[j] * probed.col(j);
-    inverse_pivot_[i] = pivot > vanishing_energy * mode.squaredNorm() / probes ? 1 / std::sqrt(pivot) : 0;
+    inverse_pivot_[i] =
+        pivot > vanishing_energy * mode.squaredNorm() / probes ? 1 / std::sqrt(pivot) : 0;
     probed.col(i) = mode * inverse_pivot_[i];
   }
 }

@@ -30,8 +30,8 @@ class OnEachDevice : public testing::TestWithParam<const char*> {
   std::optional<Device> device_;
 };
 
-#define FIELDGRAD_DEVICE_SUITE(Suite)                                                    \
-  using Suite = OnEachDevice; /* NOLINT(bugprone-macro-parentheses) */                    \
+#define FIELDGRAD_DEVICE_SUITE(Suite)                                                      \
+  using Suite = OnEachDevice; /* NOLINT(bugprone-macro-parentheses) */                     \
   INSTANTIATE_TEST_SUITE_P(, Suite, testing::Values("cpu128", "cpu256", "cpu512", "cuda"), \
                            [](const auto& device_name) { return device_name.param; })
 

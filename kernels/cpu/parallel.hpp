@@ -41,8 +41,8 @@ using Width = std::integral_constant<int, Bytes>;
 
 #ifdef __x86_64__
 template <class Body>
-[[gnu::target("avx512f,avx512vl,avx512dq,avx512bw,fma"), gnu::flatten]] void with_avx512(
-    const Body& body) {
+[[gnu::target("avx512f,avx512vl,avx512dq,avx512bw,fma"),
+  gnu::flatten]] void with_avx512(const Body& body) {
   body(Width<64>{});
 }
 

@@ -141,9 +141,8 @@ std::function<void()> CudaBackend::record(std::function<void()> work) {
   check(status);
   const std::shared_ptr<std::remove_pointer_t<cudaGraphExec_t>> replay(instance,
                                                                        cudaGraphExecDestroy);
-  return [this, keep = shared_from_this(), replay] {
-    check(cudaGraphLaunch(replay.get(), stream()));
-  };
+  return
+      [this, keep = shared_from_this(), replay] { check(cudaGraphLaunch(replay.get(), stream())); };
 }
 
 std::shared_ptr<void> CudaBackend::take(std::size_t bytes, std::size_t /*room*/) {

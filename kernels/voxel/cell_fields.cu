@@ -4,7 +4,7 @@
 
 namespace fieldgrad {
 
-#define FIELDGRAD_STATE(...)                        \
+#define FIELDGRAD_STATE(...)                         \
   FIELDGRAD_FOR_EACH_POINT(WriteCells<__VA_ARGS__>); \
   FIELDGRAD_FOR_EACH_INDEX(TallyGroups<__VA_ARGS__>)
 #define FIELDGRAD_LINEAR_STATE(Law) FIELDGRAD_STATE(LinearState<Law>)

@@ -31,7 +31,8 @@ struct SolvedField {
 
   /// What the offset and the gradient add to a component, at a position counted in cells.
   FIELDGRAD_INLINE double uniform_part(int c, double x, double y, double z) const {
-    return offset + gradient[c][0] * lattice.spacing[0] * x + gradient[c][1] * lattice.spacing[1] * y + gradient[c][2] * lattice.spacing[2] * z;
+    return offset + gradient[c][0] * lattice.spacing[0] * x +
+           gradient[c][1] * lattice.spacing[1] * y + gradient[c][2] * lattice.spacing[2] * z;
   }
 };
 
@@ -40,7 +41,8 @@ struct LinearState {
   static constexpr int dimension = Law::dimension, components = Law::components;
 
   template <bool Energy>
-  FIELDGRAD_INLINE static CellState at(const SolvedField& field, const PhaseRow& row, int x, int y, int z) {
+  FIELDGRAD_INLINE static CellState at(const SolvedField& field, const PhaseRow& row, int x, int y,
+                                       int z) {
     constexpr int corners = 1 << dimension;
     const Index cell = field.lattice.cells.at(x, y, z);
     double modes[components][corners];
@@ -65,13 +67,20 @@ struct LinearState {
       FIELDGRAD_UNROLL
       for (int n = 0; n < components * dimension; ++n) {
         const int i = n / dimension, d = n % dimension;
-        total[i][d] = s >> d & 1 ? 0 : modes[i][s | 1 << d] * (2 / (field.lattice.spacing[d] * corners));
+        total[i][d] =
+            s >> d & 1 ? 0 : modes[i][s | 1 << d] * (2 / (field.lattice.spacing[d] * corners));
         if (s == 0) total[i][d] += field.gradient[i][d];
-        elastic[i][d] = components == 1 ? total[i][d] : total[i][d] - free_strain[i][d] * (rise[0][s] / corners);
+        elastic[i][d] = components == 1 ? total[i][d]
+                                        : total[i][d] - free_strain[i][d] * (rise[0][s] / corners);
       }
       Law::template flux<0>(constants, elastic, flux);
-      const double mean_square = order_of(s) == 0 ? 1 : order_of(s) == 1 ? 1. / 3 : order_of(s) == 2 ? 1. / 9 : 1. / 27;
-      if (components == 2) state.energy += mean_square * field.materials.held_energy(row, cell) * (rise[0][s] / corners) * (rise[0][s] / corners);
+      const double mean_square = order_of(s) == 0   ? 1
+                                 : order_of(s) == 1 ? 1. / 3
+                                 : order_of(s) == 2 ? 1. / 9
+                                                    : 1. / 27;
+      if (components == 2)
+        state.energy += mean_square * field.materials.held_energy(row, cell) *
+                        (rise[0][s] / corners) * (rise[0][s] / corners);
       FIELDGRAD_UNROLL
       for (int n = 0; n < components * dimension; ++n) {
         const int i = n / dimension, d = n % dimension;
@@ -82,7 +91,9 @@ struct LinearState {
         state.stress[entry] = components == 1 ? -flux[i][d] : flux[i][d];
       }
     }
-    if (components == 2) state.normal_stress = field.materials.normal_stress(row, cell, state.strain, rise[0][0] / corners);
+    if (components == 2)
+      state.normal_stress =
+          field.materials.normal_stress(row, cell, state.strain, rise[0][0] / corners);
     return state;
   }
 };
@@ -93,7 +104,8 @@ struct NeoHookeanState {
   static constexpr int dimension = D, components = D;
 
   template <bool Energy>
-  FIELDGRAD_INLINE static CellState at(const SolvedField& field, const PhaseRow& row, int x, int y, int z) {
+  FIELDGRAD_INLINE static CellState at(const SolvedField& field, const PhaseRow& row, int x, int y,
+                                       int z) {
     const GaussPoints<D, double> points(field.lattice);
     double modes[D][1 << D];
     double lame[2];
@@ -106,7 +118,8 @@ struct NeoHookeanState {
       state.energy += Deformation<D, double, double>(h).energy(lame, h) / points.count;
     }
     FIELDGRAD_UNROLL
-    for (int n = 0; n < D * D; ++n) h[n / D][n % D] = modes[n / D][1 << n % D] * points.slope[n % D];
+    for (int n = 0; n < D * D; ++n)
+      h[n / D][n % D] = modes[n / D][1 << n % D] * points.slope[n % D];
     const Deformation<D, double, double> centre(h);
     const double pressure = lame[1] * centre.log_volume;
     FIELDGRAD_UNROLL
@@ -120,7 +133,8 @@ struct NeoHookeanState {
         left += h[i][k] * h[j][k];
       }
       state.strain[voigt(D, i, j)] = right / 2;
-      state.stress[voigt(D, i, j)] = (lame[0] * left + (i == j ? pressure : 0)) / (1 + centre.volume_change);
+      state.stress[voigt(D, i, j)] =
+          (lame[0] * left + (i == j ? pressure : 0)) / (1 + centre.volume_change);
     }
     state.normal_stress = pressure / (1 + centre.volume_change);
     return state;
@@ -134,7 +148,9 @@ FIELDGRAD_INLINE double von_mises(const CellState& state) {
   if (C == 1) return sqrt(s[0] * s[0] + s[1] * s[1] + s[2] * s[2]);
   const double zz = D == 2 ? state.normal_stress : s[2];
   const double shear = D == 2 ? s[2] * s[2] : s[3] * s[3] + s[4] * s[4] + s[5] * s[5];
-  return sqrt(((s[0] - s[1]) * (s[0] - s[1]) + (s[1] - zz) * (s[1] - zz) + (zz - s[0]) * (zz - s[0])) / 2 + 3 * shear);
+  return sqrt(
+      ((s[0] - s[1]) * (s[0] - s[1]) + (s[1] - zz) * (s[1] - zz) + (zz - s[0]) * (zz - s[0])) / 2 +
+      3 * shear);
 }
 
 /// The eigenvalues of a symmetric tensor, largest first.
@@ -147,7 +163,8 @@ FIELDGRAD_INLINE void principal_values(const double (&t)[6], double* out) {
   } else {
     const double mean = (t[0] + t[1] + t[2]) / 3;
     double b[6] = {t[0] - mean, t[1] - mean, t[2] - mean, t[3], t[4], t[5]};
-    const double size = sqrt((b[0] * b[0] + b[1] * b[1] + b[2] * b[2]) / 6 + (b[3] * b[3] + b[4] * b[4] + b[5] * b[5]) / 3);
+    const double size = sqrt((b[0] * b[0] + b[1] * b[1] + b[2] * b[2]) / 6 +
+                             (b[3] * b[3] + b[4] * b[4] + b[5] * b[5]) / 3);
     const double per_size = size > 0 ? 1 / size : 0;
     FIELDGRAD_UNROLL
     for (double& entry : b) entry *= per_size;
@@ -161,10 +178,20 @@ FIELDGRAD_INLINE void principal_values(const double (&t)[6], double* out) {
   }
 }
 
-enum class CellQuantity { strain, stress, principal_strain, principal_stress, von_mises, energy, value };
+enum class CellQuantity {
+  strain,
+  stress,
+  principal_strain,
+  principal_stress,
+  von_mises,
+  energy,
+  value
+};
 
 FIELDGRAD_INLINE constexpr int entries_of(CellQuantity quantity, int dimension, int components) {
-  if (quantity == CellQuantity::von_mises || quantity == CellQuantity::energy || quantity == CellQuantity::value) return 1;
+  if (quantity == CellQuantity::von_mises || quantity == CellQuantity::energy ||
+      quantity == CellQuantity::value)
+    return 1;
   const bool whole = quantity == CellQuantity::strain || quantity == CellQuantity::stress;
   return whole && components > 1 ? triangle(dimension) : dimension;
 }
@@ -173,7 +200,8 @@ FIELDGRAD_INLINE constexpr int entries_of(CellQuantity quantity, int dimension, 
 FIELDGRAD_INLINE double value_at(const SolvedField& field, int x, int y, int z) {
   const Lattice& lattice = field.lattice;
   double sum = 0;
-  for (int corner = 0; corner < lattice.corners(); ++corner) sum += field.u[lattice.node_at(x, y, z, corner)];
+  for (int corner = 0; corner < lattice.corners(); ++corner)
+    sum += field.u[lattice.node_at(x, y, z, corner)];
   return sum / lattice.corners() + field.uniform_part(0, x + 0.5, y + 0.5, z + 0.5);
 }
 
@@ -208,7 +236,8 @@ struct WriteCells {
       to[0] = von_mises<axes, State::components>(state);
       return;
     }
-    const bool of_strain = quantity == CellQuantity::strain || quantity == CellQuantity::principal_strain;
+    const bool of_strain =
+        quantity == CellQuantity::strain || quantity == CellQuantity::principal_strain;
     double tensor[6];
     FIELDGRAD_UNROLL
     for (int n = 0; n < 6; ++n) tensor[n] = of_strain ? state.strain[n] : state.stress[n];
@@ -265,8 +294,10 @@ struct TallyGroups {
       if (!row.solid) continue;
       const CellState state = State::template at<true>(field, row, x, y, z);
       const double size = von_mises<State::dimension, State::components>(state);
-      GroupTotals one{1, state.energy, size, size, State::components == 1 ? value_at(field, x, y, z) : 0, {}, {}};
-FIELDGRAD_UNROLL
+      GroupTotals one{
+          1, state.energy, size, size, State::components == 1 ? value_at(field, x, y, z) : 0, {},
+          {}};
+      FIELDGRAD_UNROLL
       for (int k = 0; k < 6; ++k) {
         one.strain[k] = state.strain[k];
         one.stress[k] = state.stress[k];
@@ -301,7 +332,9 @@ struct WriteNodes {
     for (int c = 0; c < 3; ++c) {
       if (c >= components) break;
       out[extents().at(x, y, z) * components + c] =
-          touches ? field.u[c * lattice.nodes.count() + lattice.node_at(x, y, z, 0)] + field.uniform_part(c, x, y, z) : NAN;
+          touches ? field.u[c * lattice.nodes.count() + lattice.node_at(x, y, z, 0)] +
+                        field.uniform_part(c, x, y, z)
+                  : NAN;
     }
   }
 };

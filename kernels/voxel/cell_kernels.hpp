@@ -57,7 +57,7 @@ struct Stiffness : CellKernel<Law::dimension, Law::components, Law::components, 
 template <int D>
 struct Spread : CellKernel<D, 0, 1, 1, float> {
   template <class V, int M>
-  FIELDGRAD_INLINE void operator()(const V (&/*modes*/)[1][M], const V (&value)[1],
+  FIELDGRAD_INLINE void operator()(const V (& /*modes*/)[1][M], const V (&value)[1],
                                    V (&forces)[1][M]) const {
     forces[0][0] = value[0];
   }
@@ -78,13 +78,14 @@ struct GradientLoad
   }
 
   template <class V, int C, int M>
-  FIELDGRAD_INLINE void operator()(const V (&/*modes*/)[1][M], const V (&values)[Law::constants],
+  FIELDGRAD_INLINE void operator()(const V (& /*modes*/)[1][M], const V (&values)[Law::constants],
                                    V (&forces)[C][M]) const {
     constexpr int axes = Law::dimension;
     V lanes[C][axes];
     V flux[C][axes];
     FIELDGRAD_UNROLL
-    for (int n = 0; n < C * axes; ++n) lanes[n / axes][n % axes] = broadcast<V>(gradient[n / axes][n % axes]);
+    for (int n = 0; n < C * axes; ++n)
+      lanes[n / axes][n % axes] = broadcast<V>(gradient[n / axes][n % axes]);
     Law::template flux<0>(values, lanes, flux);
     FIELDGRAD_UNROLL
     for (int n = 0; n < C * axes; ++n) {
@@ -102,7 +103,8 @@ struct ThermalLoad : CellKernel<D, 1, D, triangle(D), double, true> {
   explicit ThermalLoad(const Lattice& lattice) {
     double integral = lattice.cell_volume() / lattice.corners();
     for (int order = 0; order < 3; ++order, integral /= 3) {
-      for (int d = 0; d < 3; ++d) weight[order][d] = 2 * integral / (lattice.spacing[d] * lattice.corners());
+      for (int d = 0; d < 3; ++d)
+        weight[order][d] = 2 * integral / (lattice.spacing[d] * lattice.corners());
     }
   }
 

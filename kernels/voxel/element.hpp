@@ -12,7 +12,9 @@
 namespace fieldgrad {
 
 /// How many axes a mode has.
-FIELDGRAD_INLINE constexpr int order_of(int mode) { return (mode & 1) + (mode >> 1 & 1) + (mode >> 2); }
+FIELDGRAD_INLINE constexpr int order_of(int mode) {
+  return (mode & 1) + (mode >> 1 & 1) + (mode >> 2);
+}
 
 /// Turns each pair (lower, upper) along an axis into (sum, difference).
 template <int Axis, class V, int N>

@@ -61,7 +61,7 @@ struct Store {
 
   template <class Visit>
   void for_each_array(const Visit& visit) const {
-visit(out, C);
+    visit(out, C);
   }
 
   FIELDGRAD_INLINE Early read(Index /*node*/, Index /*volume*/) const { return {}; }
@@ -83,7 +83,7 @@ struct StoreDiagonal {
 
   template <class Visit>
   void for_each_array(const Visit& visit) const {
-visit(out, 1);
+    visit(out, 1);
   }
 
   FIELDGRAD_INLINE Early read(Index /*node*/, Index /*volume*/) const { return {}; }
@@ -108,7 +108,7 @@ struct Product {
 
   template <class Visit>
   void for_each_array(const Visit& visit) const {
-visit(out, C);
+    visit(out, C);
   }
 
   FIELDGRAD_INLINE Early read(Index node, Index volume) const {
@@ -162,10 +162,10 @@ struct Relax : Relaxation {
 
   template <class Visit>
   void for_each_array(const Visit& visit) const {
-visit(out, C);
-visit(b, C);
-visit(diagonal, 1);
-if (Springs) visit(springs, C);
+    visit(out, C);
+    visit(b, C);
+    visit(diagonal, 1);
+    if (Springs) visit(springs, C);
   }
 
   FIELDGRAD_INLINE Early read(Index node, Index volume) const {

@@ -31,7 +31,7 @@ struct ForceBuffers {
 template <class T>
 struct CellRow {
   Index nodes[4];  ///< The rows of nodes around it: lower and upper y, then the same above.
-  Index ahead;  ///< How far on, in nodes, to prefetch.
+  Index ahead;     ///< How far on, in nodes, to prefetch.
   Index volume;
   Index first_cell;
   Index all_cells;
@@ -70,7 +70,8 @@ FIELDGRAD_INLINE void load_constants(const CellConstants<T>& source, Index cell,
       if (phase[lane] == phase[lane - 1]) continue;
       FIELDGRAD_UNROLL
       for (int k = 0; k < Kernel::constants; ++k) {
-        const auto value = broadcast<Vector<T, Lanes>>(source.values[k * source.stride + phase[lane]]);
+        const auto value =
+            broadcast<Vector<T, Lanes>>(source.values[k * source.stride + phase[lane]]);
         constants[k] = lanes < static_cast<T>(lane) ? constants[k] : value;
       }
     }
@@ -117,7 +118,8 @@ FIELDGRAD_INLINE void scatter_forces(const CellRow<T>& row, int x, int c,
 }
 
 template <int Lanes, bool Last, class Kernel, class Stored, class T>
-FIELDGRAD_INLINE void vector_of_cells(const Sweep<Kernel, Stored>& work, const CellRow<T>& row, int x) {
+FIELDGRAD_INLINE void vector_of_cells(const Sweep<Kernel, Stored>& work, const CellRow<T>& row,
+                                      int x) {
   using V = Vector<T, Lanes>;
   constexpr int corners = Kernel::corners;
   V lanes{};
@@ -137,23 +139,27 @@ FIELDGRAD_INLINE void vector_of_cells(const Sweep<Kernel, Stored>& work, const C
     }
     // Of the next row of cells, only the upper rows of nodes are not yet in the nearest cache.
     FIELDGRAD_UNROLL
-    for (int r = 1; r < corners / 2; r += 2) __builtin_prefetch(work.inputs[c] + row.nodes[r] + row.ahead + x);
+    for (int r = 1; r < corners / 2; r += 2)
+      __builtin_prefetch(work.inputs[c] + row.nodes[r] + row.ahead + x);
     to_modes(modes[c]);
   }
   V constants[Kernel::constants];
   load_constants<Kernel, Lanes, Last>(work.constants, row.first_cell + x, row.all_cells, constants);
   if (!Kernel::by_phase) __builtin_prefetch(work.constants.values + row.first_cell + x + row.ahead);
-  for (int n = 0; n < row.streams->count; ++n) __builtin_prefetch(row.streams->start[n] + (row.nodes[0] + x) * sizeof(T));
+  for (int n = 0; n < row.streams->count; ++n)
+    __builtin_prefetch(row.streams->start[n] + (row.nodes[0] + x) * sizeof(T));
   V forces[Kernel::outputs][corners];
   run_cell(work.kernel, modes, constants, forces);
   FIELDGRAD_UNROLL
-  for (int c = 0; c < Kernel::outputs; ++c) scatter_forces<Kernel::outputs, Lanes>(row, x, c, forces[c]);
+  for (int c = 0; c < Kernel::outputs; ++c)
+    scatter_forces<Kernel::outputs, Lanes>(row, x, c, forces[c]);
 }
 
 /// Takes a row of cells, or with `solid` false the empty row beyond the body, and completes the
 /// row of nodes at its lowest corner.
 template <int Lanes, class Kernel, class Stored, class T>
-FIELDGRAD_INLINE void row_of_cells(const Sweep<Kernel, Stored>& work, const CellRow<T>& row, bool solid) {
+FIELDGRAD_INLINE void row_of_cells(const Sweep<Kernel, Stored>& work, const CellRow<T>& row,
+                                   bool solid) {
   int x = 0;
   if (solid) {
     for (const int whole = row.cells - row.periodic; x + Lanes <= whole; x += Lanes) {
@@ -177,7 +183,8 @@ FIELDGRAD_INLINE void row_of_cells(const Sweep<Kernel, Stored>& work, const Cell
 
 template <int Lanes, class Kernel, class Stored, class T>
 FIELDGRAD_INLINE void tile_of_cells(const Sweep<Kernel, Stored>& shared, const Tiling& tiling,
-                                    Tile tile, T* scratch, const Streams& streams, const ChunkConsumer<Kernel>& consume) {
+                                    Tile tile, T* scratch, const Streams& streams,
+                                    const ChunkConsumer<Kernel>& consume) {
   const Sweep<Kernel, Stored> work = shared;  // No store can alias a local copy.
   const Lattice& lattice = work.lattice;
   const Extents nodes = lattice.nodes;
@@ -196,7 +203,8 @@ FIELDGRAD_INLINE void tile_of_cells(const Sweep<Kernel, Stored>& shared, const T
   row.streams = &streams;
 
   const int first_y = tile.y0 > 0 || lattice.periodic(1) ? tile.y0 - 1 : 0;
-  const int first_z = Kernel::dimension == 3 && (tile.z0 > 0 || lattice.periodic(2)) ? tile.z0 - 1 : 0;
+  const int first_z =
+      Kernel::dimension == 3 && (tile.z0 > 0 || lattice.periodic(2)) ? tile.z0 - 1 : 0;
   std::fill_n(along_z, sizes.along_z, T{0});
   for (int z = first_z; z < tile.z1; ++z) {
     const int cell_z = z < 0 ? nodes.z - 1 : z;
@@ -206,7 +214,8 @@ FIELDGRAD_INLINE void tile_of_cells(const Sweep<Kernel, Stored>& shared, const T
       const int cell_y = y < 0 ? nodes.y - 1 : y;
       for (int r = 0; r < 4; ++r) row.nodes[r] = lattice.node_at(0, cell_y, cell_z, 2 * r);
       row.first_cell = lattice.cells.at(0, cell_y, cell_z);
-      if (Kernel::dimension == 3) row.along_z = along_z + Kernel::outputs * sizes.row * 2 * (y - first_y);
+      if (Kernel::dimension == 3)
+        row.along_z = along_z + Kernel::outputs * sizes.row * 2 * (y - first_y);
       row.from_right = from_right + rows * nodes.x;
       row.from_left = from_left + rows * nodes.x;
       const bool solid = cell_y < lattice.cells.y && cell_z < lattice.cells.z;
@@ -224,7 +233,8 @@ FIELDGRAD_INLINE void tile_of_cells(const Sweep<Kernel, Stored>& shared, const T
 }
 
 template <class Kernel, class Stored>
-void compute_forces(CpuBackend& backend, const Sweep<Kernel, Stored>& work, const Streams& streams, const ChunkConsumer<Kernel>& consume) {
+void compute_forces(CpuBackend& backend, const Sweep<Kernel, Stored>& work, const Streams& streams,
+                    const ChunkConsumer<Kernel>& consume) {
   using T = typename Kernel::Real;
   const Tiling tiling(work.lattice, backend.threads());
   const Index entries = ForceBuffers(work.lattice, tiling, Kernel::outputs).total();
@@ -233,8 +243,8 @@ void compute_forces(CpuBackend& backend, const Sweep<Kernel, Stored>& work, cons
   in_blocks(backend, tiling.tiles(), tiles_each, [&](Index first, Index last) {
     vectorised(backend, [&](auto width) {
       for (auto t = static_cast<int>(first); t < last; ++t) {
-        tile_of_cells<width() / sizeof(T)>(work, tiling, tiling.tile(t),
-                                           scratch + first / tiles_each * entries, streams, consume);
+        tile_of_cells<width() / sizeof(T)>(
+            work, tiling, tiling.tile(t), scratch + first / tiles_each * entries, streams, consume);
       }
     });
   });

@@ -26,7 +26,8 @@ struct Lattice {
     return nodes.at(x == nodes.x ? 0 : x, y == nodes.y ? 0 : y, z == nodes.z ? 0 : z);
   }
 
-  /// Turns a node's position into that of the cell which has it at `corner`. False if there is none.
+  /// Turns a node's position into that of the cell which has it at `corner`. False if there is
+  /// none.
   FIELDGRAD_INLINE bool to_cell(int& x, int& y, int& z, int corner) const {
     x -= corner & 1;
     y -= corner >> 1 & 1;

@@ -39,8 +39,8 @@ struct Elasticity {
     for (int i = 0; i < D; ++i) {
       FIELDGRAD_UNROLL
       for (int d = 0; d < D; ++d) {
-        out[i][d] = i == d ? pressure + (mu + mu) * gradient[d][d]
-                           : mu * (gradient[i][d] + gradient[d][i]);
+        out[i][d] =
+            i == d ? pressure + (mu + mu) * gradient[d][d] : mu * (gradient[i][d] + gradient[d][i]);
       }
     }
   }

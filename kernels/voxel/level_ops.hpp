@@ -146,8 +146,8 @@ struct RelaxFromZero {
   }
 };
 
-/// Turns r = K u into r = factor f - K u. Over the free unknowns, sums |r|^2 and |r - expected|^2. Also
-/// sums f . u, if `Loaded`; otherwise f is zero.
+/// Turns r = K u into r = factor f - K u. Over the free unknowns, sums |r|^2 and |r - expected|^2.
+/// Also sums f . u, if `Loaded`; otherwise f is zero.
 template <int C, bool Loaded>
 struct SettleResidual {
   const double* f;

@@ -48,9 +48,11 @@ struct CellMaterials {
   }
 
   template <class Law>
-  FIELDGRAD_INLINE void constants(const PhaseRow& of, Index cell, double (&out)[Law::constants]) const {
+  FIELDGRAD_INLINE void constants(const PhaseRow& of, Index cell,
+                                  double (&out)[Law::constants]) const {
     const Isotropic given = isotropic(of, cell);
-    const double mu = Law::components == 1 ? given.modulus : given.modulus / (2 + 2 * given.poisson);
+    const double mu =
+        Law::components == 1 ? given.modulus : given.modulus / (2 + 2 * given.poisson);
     const double lambda = Law::components == 1 ? 0 : mu * lambda_over_mu(given.poisson);
     if constexpr (Law::isotropic) {
       out[0] = mu;
@@ -76,7 +78,8 @@ struct CellMaterials {
     FIELDGRAD_UNROLL
     for (int n = 0; n < D * D; ++n) {
       const int i = n / D, j = n % D;
-      out[i][j] = of.isotropic ? (i == j ? normal : 0) : of.free_strain[voigt(D, i, j)] / (i == j ? 1 : 2);
+      out[i][j] =
+          of.isotropic ? (i == j ? normal : 0) : of.free_strain[voigt(D, i, j)] / (i == j ? 1 : 2);
     }
   }
 
@@ -87,7 +90,8 @@ struct CellMaterials {
   }
 
   /// Stress zz in 2D, from the strain xx, yy, xy (a tensor's) and the rise in temperature.
-  FIELDGRAD_INLINE double normal_stress(const PhaseRow& of, Index cell, const double* strain, double rise) const {
+  FIELDGRAD_INLINE double normal_stress(const PhaseRow& of, Index cell, const double* strain,
+                                        double rise) const {
     if (plane_stress) return 0;
     if (!of.isotropic) {
       const double* per = of.normal_stress;
@@ -123,7 +127,9 @@ struct LookUpConstants {
   const double* table;
   double* out;
 
-  FIELDGRAD_INLINE void operator()(Index cell) const { out[cell] = table[phase != nullptr ? phase[cell] : 0]; }
+  FIELDGRAD_INLINE void operator()(Index cell) const {
+    out[cell] = table[phase != nullptr ? phase[cell] : 0];
+  }
 };
 
 /// The constants of ThermalLoad.

@@ -1,5 +1,6 @@
 // A compressible neo-Hookean solid, in 3D and in plane strain:
-//   W = mu (tr F^T F - D) / 2 - mu ln J + lambda (ln J)^2 / 2,   P = mu F + (lambda ln J - mu) F^-T.
+//   W = mu (tr F^T F - D) / 2 - mu ln J + lambda (ln J)^2 / 2,   P = mu F + (lambda ln J - mu)
+//   F^-T.
 // Everything is written in H = F - I, so that small strains lose no digits to cancellation.
 #pragma once
 
@@ -64,11 +65,15 @@ struct Deformation {
     FIELDGRAD_UNROLL
     for (int n = 0; n < D * D; ++n) {
       const int i = n / D, j = n % D;
-      inverse[i][j] = ((D == 3 ? quadratic[i][j] : nothing<V>()) - (i == j ? h[j][i] + higher : h[j][i])) * per_volume;
+      inverse[i][j] =
+          ((D == 3 ? quadratic[i][j] : nothing<V>()) - (i == j ? h[j][i] + higher : h[j][i])) *
+          per_volume;
     }
   }
 
-  FIELDGRAD_INLINE V inverse_transpose(int i, int j) const { return i == j ? 1 + inverse[i][j] : inverse[i][j]; }
+  FIELDGRAD_INLINE V inverse_transpose(int i, int j) const {
+    return i == j ? 1 + inverse[i][j] : inverse[i][j];
+  }
 
   /// The first Piola-Kirchhoff stress.
   FIELDGRAD_INLINE void stress(const V (&lame)[2], const V (&h)[D][D], V (&out)[D][D]) const {
@@ -107,7 +112,8 @@ struct Deformation {
     V stretch = -log_volume;
     FIELDGRAD_UNROLL
     for (int n = 0; n < D * D; ++n) {
-      stretch += h[n / D][n % D] * h[n / D][n % D] / 2 + (n / D == n % D ? h[n / D][n % D] : nothing<V>());
+      stretch +=
+          h[n / D][n % D] * h[n / D][n % D] / 2 + (n / D == n % D ? h[n / D][n % D] : nothing<V>());
     }
     return lame[0] * stretch + lame[1] * log_volume * log_volume / 2;
   }
@@ -120,7 +126,8 @@ struct GaussPoints {
   T slope[D];  ///< The derivative along each axis per unit of mode.
   T weight;
 
-  FIELDGRAD_INLINE explicit GaussPoints(const Lattice& lattice) : weight(static_cast<T>(lattice.cell_volume() / count)) {
+  FIELDGRAD_INLINE explicit GaussPoints(const Lattice& lattice)
+      : weight(static_cast<T>(lattice.cell_volume() / count)) {
     for (int d = 0; d < D; ++d) slope[d] = static_cast<T>(2 / (lattice.spacing[d] * count));
   }
 
@@ -155,7 +162,8 @@ struct GaussPoints {
       const int i = n / D, d = n % D;
       FIELDGRAD_UNROLL
       for (int s = 0; s < count; ++s) {
-        if ((s >> d & 1) == 0) forces[i][s | 1 << d] += stress[i][d] * (weight * derivative(q, s, d));
+        if ((s >> d & 1) == 0)
+          forces[i][s | 1 << d] += stress[i][d] * (weight * derivative(q, s, d));
       }
     }
   }
@@ -171,7 +179,8 @@ struct NeoHookean : CellKernel<D, Tangent ? 2 * D : D, D, 2, T> {
   explicit NeoHookean(const Lattice& lattice) : points(lattice) {}
 
   template <class V, int I, int M>
-  FIELDGRAD_INLINE void operator()(const V (&modes)[I][M], const V (&lame)[2], V (&forces)[D][M]) const {
+  FIELDGRAD_INLINE void operator()(const V (&modes)[I][M], const V (&lame)[2],
+                                   V (&forces)[D][M]) const {
     FIELDGRAD_ROLLED
     for (int q = 0; q < M; ++q) {
       V h[D][D];

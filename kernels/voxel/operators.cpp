@@ -12,7 +12,8 @@ template <class T, class Stored, class Run>
 void with_stiffness(const Medium<T>& medium, const Stored* u, const Run& run) {
   visit_law(medium.law, [&]<class Law>(Law) {
     const auto run_with = [&](const auto& kernel) {
-      run.template operator()<Law::components>(Sweep(medium.lattice, kernel, medium.constants(), u));
+      run.template operator()<Law::components>(
+          Sweep(medium.lattice, kernel, medium.constants(), u));
     };
     if constexpr (Law::isotropic && Law::dimension == 3) {
       if (is_cubic(medium.lattice)) return run_with(Stiffness<Law, T, true>(medium.lattice));
@@ -25,7 +26,8 @@ void with_stiffness(const Medium<T>& medium, const Stored* u, const Run& run) {
 
 template <class T>
 void multiply(const Device& device, const Medium<T>& medium, const T* u, T* out) {
-  with_stiffness(medium, u, [&]<int C>(const auto& work) { sweep(device, work, Store<C, T>{out}, nullptr); });
+  with_stiffness(medium, u,
+                 [&]<int C>(const auto& work) { sweep(device, work, Store<C, T>{out}, nullptr); });
 }
 
 template <class Stored>
@@ -46,38 +48,46 @@ void relax(const Device& device, const Medium<float>& medium, const Relaxation& 
   });
 }
 
-void sum_around_nodes(const Device& device, const Lattice& lattice, const float* of_cells, Diagonal* out) {
+void sum_around_nodes(const Device& device, const Lattice& lattice, const float* of_cells,
+                      Diagonal* out) {
   visit_dimension(lattice.dimension, [&]<int D>() {
     const Sweep<Spread<D>, float> work(lattice, {}, {.values = of_cells}, nullptr);
     sweep(device, work, StoreDiagonal{out}, nullptr);
   });
 }
 
-void gradient_load(const Device& device, const Medium<double>& medium, const double (&gradient)[3][3], double* out) {
+void gradient_load(const Device& device, const Medium<double>& medium,
+                   const double (&gradient)[3][3], double* out) {
   visit_law(medium.law, [&]<class Law>(Law) {
-    const Sweep<GradientLoad<Law>, double> work(medium.lattice, {medium.lattice, gradient}, medium.constants(), nullptr);
+    const Sweep<GradientLoad<Law>, double> work(medium.lattice, {medium.lattice, gradient},
+                                                medium.constants(), nullptr);
     sweep(device, work, Store<Law::components, double>{out}, nullptr);
   });
 }
 
-void thermal_load(const Device& device, const Lattice& lattice, const double* stress, const double* rise, double* out) {
+void thermal_load(const Device& device, const Lattice& lattice, const double* stress,
+                  const double* rise, double* out) {
   visit_dimension(lattice.dimension, [&]<int D>() {
     const Sweep work(lattice, ThermalLoad<D>(lattice), {stress, lattice.cells.count()}, rise);
     sweep(device, work, Store<D, double>{out}, nullptr);
   });
 }
 
-void internal_forces(const Device& device, const Medium<double>& medium, const double* u, double* out, double* work) {
+void internal_forces(const Device& device, const Medium<double>& medium, const double* u,
+                     double* out, double* work) {
   visit_dimension(medium.lattice.dimension, [&]<int D>() {
     const NeoHookean<D, double, false> kernel(medium.lattice);
-    sweep(device, Sweep(medium.lattice, kernel, medium.constants(), u), Product<D, double>{u, out}, work);
+    sweep(device, Sweep(medium.lattice, kernel, medium.constants(), u), Product<D, double>{u, out},
+          work);
   });
 }
 
-void tangent_product(const Device& device, const Medium<float>& medium, const float* u, const float* p, double* out, double* curvature) {
+void tangent_product(const Device& device, const Medium<float>& medium, const float* u,
+                     const float* p, double* out, double* curvature) {
   visit_dimension(medium.lattice.dimension, [&]<int D>() {
     const NeoHookean<D, float, true> kernel(medium.lattice);
-    sweep(device, Sweep(medium.lattice, kernel, medium.constants(), p, u), Product<D, float>{p, out}, curvature);
+    sweep(device, Sweep(medium.lattice, kernel, medium.constants(), p, u),
+          Product<D, float>{p, out}, curvature);
   });
 }
 

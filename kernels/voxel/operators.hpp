@@ -19,18 +19,23 @@ void multiply(const Device& device, const Medium<double>& medium, const Stored* 
 void relax(const Device& device, const Medium<float>& medium, const Relaxation& step, double* sum);
 
 /// Gives each node the sum of a value over its cells.
-void sum_around_nodes(const Device& device, const Lattice& lattice, const float* of_cells, Diagonal* out);
+void sum_around_nodes(const Device& device, const Lattice& lattice, const float* of_cells,
+                      Diagonal* out);
 
 /// out = -K times the field whose gradient, [component][axis], is uniform.
-void gradient_load(const Device& device, const Medium<double>& medium, const double (&gradient)[3][3], double* out);
+void gradient_load(const Device& device, const Medium<double>& medium,
+                   const double (&gradient)[3][3], double* out);
 
 /// The load of a rise in temperature on nodes. `stress` is that of one degree: [component][cell].
-void thermal_load(const Device& device, const Lattice& lattice, const double* stress, const double* rise, double* out);
+void thermal_load(const Device& device, const Lattice& lattice, const double* stress,
+                  const double* rise, double* out);
 
 /// The internal forces of a neo-Hookean solid, and *work = u . out. NaN if a cell is inverted.
-void internal_forces(const Device& device, const Medium<double>& medium, const double* u, double* out, double* work);
+void internal_forces(const Device& device, const Medium<double>& medium, const double* u,
+                     double* out, double* work);
 
 /// Their change for a change p of the displacement u, computed in float, and *curvature = p . out.
-void tangent_product(const Device& device, const Medium<float>& medium, const float* u, const float* p, double* out, double* curvature);
+void tangent_product(const Device& device, const Medium<float>& medium, const float* u,
+                     const float* p, double* out, double* curvature);
 
 }  // namespace fieldgrad

@@ -78,7 +78,8 @@ struct AddMotion {
     for (int c = 0; c < 3; ++c) {
       if (c >= out.components) continue;
       T* values = out.field + c * out.volume + run.first;
-      for (int i = 0; i < run.length; ++i) values[i] += out.masked(run.first + i, c, static_cast<T>(first[c] + slope[c] * i));
+      for (int i = 0; i < run.length; ++i)
+        values[i] += out.masked(run.first + i, c, static_cast<T>(first[c] + slope[c] * i));
     }
   }
 };

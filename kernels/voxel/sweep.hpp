@@ -20,7 +20,8 @@ struct Sweep {
         const Stored* first, const Stored* second = nullptr)
       : lattice(where), kernel(what), constants(material) {
     for (int c = 0; c < Kernel::inputs; ++c) {
-      inputs[c] = (c < Kernel::outputs ? first : second) + c % Kernel::outputs * where.nodes.count();
+      inputs[c] =
+          (c < Kernel::outputs ? first : second) + c % Kernel::outputs * where.nodes.count();
     }
   }
 };
@@ -28,12 +29,14 @@ struct Sweep {
 /// Runs it on any device. `sum`, in device memory, may be null. It is defined and
 /// instantiated under instances/.
 template <class Kernel, class Stored, class Finish>
-void sweep(const Device& device, const Sweep<Kernel, Stored>& work, const Finish& finish, double* sum);
+void sweep(const Device& device, const Sweep<Kernel, Stored>& work, const Finish& finish,
+           double* sum);
 
 namespace cuda {
 
 template <class Kernel, class Stored, class Finish>
-void sweep(const Device& device, const Sweep<Kernel, Stored>& work, const Finish& finish, double* sum);
+void sweep(const Device& device, const Sweep<Kernel, Stored>& work, const Finish& finish,
+           double* sum);
 
 }  // namespace cuda
 }  // namespace fieldgrad

@@ -38,7 +38,8 @@ using ChunkConsumer = std::function<void(const ForceChunk<typename Kernel::Real>
 
 /// Hands every chunk of forces to `consume`, from several threads. forces_cpu.hpp defines it.
 template <class Kernel, class Stored>
-void compute_forces(CpuBackend& backend, const Sweep<Kernel, Stored>& work, const Streams& streams, const ChunkConsumer<Kernel>& consume);
+void compute_forces(CpuBackend& backend, const Sweep<Kernel, Stored>& work, const Streams& streams,
+                    const ChunkConsumer<Kernel>& consume);
 
 template <int C, class Finish, class T>
 void finish_chunk(const CpuBackend& backend, const Finish& shared, Index nodes,
@@ -66,12 +67,14 @@ void finish_chunk(const CpuBackend& backend, const Finish& shared, Index nodes,
 }
 
 template <class Kernel, class Stored, class Finish>
-void sweep(CpuBackend& backend, const Sweep<Kernel, Stored>& work, const Finish& finish, double* sum) {
+void sweep(CpuBackend& backend, const Sweep<Kernel, Stored>& work, const Finish& finish,
+           double* sum) {
   std::vector<double> partials(sum != nullptr ? count_chunks(work.lattice) : 0);
   Streams streams;
   finish.for_each_array([&](const auto* array, int components) {
     for (int c = 0; c < components && sizeof *array == sizeof(typename Kernel::Real); ++c) {
-      streams.start[streams.count++] = reinterpret_cast<const char*>(array + c * work.lattice.nodes.count());
+      streams.start[streams.count++] =
+          reinterpret_cast<const char*>(array + c * work.lattice.nodes.count());
     }
   });
   compute_forces(backend, work, streams, [&](const ForceChunk<typename Kernel::Real>& chunk) {

@@ -26,7 +26,8 @@ template <class Kernel, class Finish>
 constexpr BlockShape block_shape() {
   constexpr bool single = sizeof(typename Kernel::Real) == 4;
   if (Kernel::dimension == 2) return {1, 4, Kernel::inputs > 2 ? 3 : 4};
-  if (Kernel::outputs == 1) return {Kernel::by_phase ? 2 : 4, 4, single ? (Finish::sums ? 3 : 4) : 2};
+  if (Kernel::outputs == 1)
+    return {Kernel::by_phase ? 2 : 4, 4, single ? (Finish::sums ? 3 : 4) : 2};
   if (Kernel::by_phase || Kernel::nonlinear) return {1, 8, 1};
   if (!single) return {2, 8, 1};
   if (std::is_same_v<Finish, Relax<3, true>>) return {2, 4, 2};
@@ -69,7 +70,8 @@ __device__ __forceinline__ void complete_constants(const CellConstants<T>& sourc
                                                    T (&constants)[Kernel::constants]) {
   FIELDGRAD_UNROLL
   for (int k = 0; k < Kernel::constants; ++k) {
-    constants[k] = !Kernel::by_phase && k == 1 ? fetched[k] + source.ratio * fetched[0] : fetched[k];
+    constants[k] =
+        !Kernel::by_phase && k == 1 ? fetched[k] + source.ratio * fetched[0] : fetched[k];
   }
 }
 
@@ -84,8 +86,8 @@ __device__ __forceinline__ T unfilter_across_lanes(const T (&modes)[2]) {
 template <class Kernel, class T, int I, int C, int N>
 __device__ __forceinline__ void march_cell(const Kernel& kernel, T (&below)[I][N],
                                            const T (&above)[I][N],
-                                           const T (&constants)[Kernel::constants], T (&carried)[C][N],
-                                           T (&out)[C][N]) {
+                                           const T (&constants)[Kernel::constants],
+                                           T (&carried)[C][N], T (&out)[C][N]) {
   T modes[I][2 * N] = {};
   FIELDGRAD_UNROLL
   for (int c = 0; c < Kernel::inputs; ++c) {
@@ -104,7 +106,8 @@ __device__ __forceinline__ void march_cell(const Kernel& kernel, T (&below)[I][N
 
 template <class Kernel, class Stored, class Finish, int R, int W, int Blocks>
 __global__ void __launch_bounds__(32 * W, Blocks)
-    sweep_3d(const Sweep<Kernel, Stored> work, const March march, const Finish finish, double* partials) {
+    sweep_3d(const Sweep<Kernel, Stored> work, const March march, const Finish finish,
+             double* partials) {
   using T = typename Kernel::Real;
   constexpr int components = Kernel::outputs;
   constexpr int inputs = Kernel::input_rows;
@@ -151,7 +154,7 @@ __global__ void __launch_bounds__(32 * W, Blocks)
     FIELDGRAD_UNROLL
     for (int r = 0; r < R; ++r) {
       fetch_constants<Kernel>(work.constants, cell_row[r] >= 0 && along_z.has_cell(z),
-                           along_z.node(z) * cells.plane() + cell_row[r], raw_constants[r]);
+                              along_z.node(z) * cells.plane() + cell_row[r], raw_constants[r]);
     }
   };
   const auto filter_plane = [&](T(&modes)[R][inputs][4]) {
@@ -182,7 +185,8 @@ __global__ void __launch_bounds__(32 * W, Blocks)
     filter_plane(above);
     if (Kernel::by_phase) fetch_cells(z);  // There are no registers to hold two sets of these.
     FIELDGRAD_UNROLL
-    for (int r = 0; r < R; ++r) complete_constants<Kernel>(work.constants, raw_constants[r], constants[r]);
+    for (int r = 0; r < R; ++r)
+      complete_constants<Kernel>(work.constants, raw_constants[r], constants[r]);
 
     // These loads are in flight while this layer is computed.
     if (!Kernel::nonlinear) fetch_nodes(z + 2);
@@ -231,7 +235,8 @@ __global__ void __launch_bounds__(32 * W, Blocks)
 // In 2D the march is along y, and the warps of a block lie side by side along x.
 template <class Kernel, class Stored, class Finish, int W, int Blocks>
 __global__ void __launch_bounds__(32 * W, Blocks)
-    sweep_2d(const Sweep<Kernel, Stored> work, const March march, const Finish finish, double* partials) {
+    sweep_2d(const Sweep<Kernel, Stored> work, const March march, const Finish finish,
+             double* partials) {
   using T = typename Kernel::Real;
   constexpr int components = Kernel::outputs;
   constexpr int inputs = Kernel::input_rows;
@@ -257,7 +262,7 @@ __global__ void __launch_bounds__(32 * W, Blocks)
       raw[c][1] = __ldg(work.inputs[c] + row + right);
     }
     fetch_constants<Kernel>(work.constants, along_x.has_cell(x) && along_y.has_cell(y - 1),
-                         Index{along_y.node(y - 1)} * cells.x + left, raw_constants);
+                            Index{along_y.node(y - 1)} * cells.x + left, raw_constants);
   };
   const auto filter_row = [&](T(&modes)[inputs][2]) {
     FIELDGRAD_UNROLL
@@ -316,7 +321,8 @@ inline March plan_march(const CudaBackend& backend, const Lattice& lattice, Bloc
 }
 
 template <class Kernel, class Stored, class Finish>
-void sweep(const Device& device, const Sweep<Kernel, Stored>& work, const Finish& finish, double* sum) {
+void sweep(const Device& device, const Sweep<Kernel, Stored>& work, const Finish& finish,
+           double* sum) {
   constexpr BlockShape block = block_shape<Kernel, Finish>();
   const CudaBackend& backend = backend_of(device);
   const March march = plan_march(backend, work.lattice, block);

@@ -24,10 +24,9 @@ Tiling::Tiling(const Lattice& lattice, int threads)
       rows_per_chunk_(std::min(divide_up(chunk_nodes, nodes_.x), nodes_.y)),
       chunks_per_plane_(divide_up(nodes_.y, rows_per_chunk_)),
       workers_(static_cast<int>(std::clamp<Index>(nodes_.count() / nodes_per_worker, 1, threads))) {
-  const Index for_cache =
-      lattice.dimension == 2
-          ? 1
-          : std::min<Index>(nodes_.plane() / strip_nodes, nodes_.y / least_strip_rows);
+  const Index for_cache = lattice.dimension == 2 ? 1
+                                                 : std::min<Index>(nodes_.plane() / strip_nodes,
+                                                                   nodes_.y / least_strip_rows);
   strips_ = static_cast<int>(std::clamp<Index>(for_cache, 1, chunks_per_plane_));
   // Split further until every worker has the same number of tiles, by slabs if there are enough
   // planes, since their memory is contiguous.

@@ -68,7 +68,8 @@ void restrict_to(const Device& device, const Transfer& transfer, const float* fi
         for (int r = 0; r < Rows; ++r) {
           const auto along_y = transfer.y.child(y, r % 3 - 1);
           const auto along_z = transfer.z.child(z, Rows == 3 ? 0 : r / 3 - 1);
-          rows[r] = fine + c * transfer.fine.count() + transfer.fine.at(0, along_y.node, along_z.node);
+          rows[r] =
+              fine + c * transfer.fine.count() + transfer.fine.at(0, along_y.node, along_z.node);
           weights[r] = along_y.weight * along_z.weight;
         }
         FIELDGRAD_INDEPENDENT

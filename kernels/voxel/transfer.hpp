@@ -105,7 +105,8 @@ struct ProlongColumn {
   float* fine;
 
   FIELDGRAD_INLINE Extents extents() const {
-    return {transfer.fine.x, transfer.fine.y, divide_up(transfer.fine.z, transfer.z.halved ? 2 : 1)};
+    return {transfer.fine.x, transfer.fine.y,
+            divide_up(transfer.fine.z, transfer.z.halved ? 2 : 1)};
   }
 
   FIELDGRAD_INLINE void operator()(int x, int y, int layer) const {
@@ -120,9 +121,9 @@ struct ProlongColumn {
       float plane[2] = {nothing<float>(), nothing<float>()};
       FIELDGRAD_UNROLL
       for (int corner = 0; corner < 8; ++corner) {
-        const Index parent =
-            transfer.coarse.at(transfer.x.parent(x, corner & 1), transfer.y.parent(y, corner >> 1 & 1),
-                               transfer.z.parent(z + two, corner >> 2));
+        const Index parent = transfer.coarse.at(transfer.x.parent(x, corner & 1),
+                                                transfer.y.parent(y, corner >> 1 & 1),
+                                                transfer.z.parent(z + two, corner >> 2));
         plane[corner >> 2] += coarse[c * transfer.coarse.count() + parent];
       }
       const float change[2] = {plane[0] / 4, (plane[0] + plane[1]) / 8};

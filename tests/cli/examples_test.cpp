@@ -7,7 +7,8 @@ namespace {
 class Examples : public Program {
  protected:
   nlohmann::json run_example(const std::string& name) const {
-    const Outcome outcome = call("run '" FIELDGRAD_EXAMPLES "/" + name + "/problem.toml' --output out");
+    const Outcome outcome =
+        call("run '" FIELDGRAD_EXAMPLES "/" + name + "/problem.toml' --output out");
     EXPECT_EQ(outcome.code, 0) << outcome.error;
     EXPECT_THAT(outcome.out, testing::HasSubstr(".png"));
     return result();
@@ -16,11 +17,14 @@ class Examples : public Program {
 
 TEST_F(Examples, BracketStoresHalfTheWorkOfItsLoad) {
   const nlohmann::json json = run_example("bracket");
-  EXPECT_NEAR(json["potential_energy"].get<double>() / json["strain_energy"].get<double>(), -1, 1e-6);
+  EXPECT_NEAR(json["potential_energy"].get<double>() / json["strain_energy"].get<double>(), -1,
+              1e-6);
   EXPECT_NEAR(json["applied_force"][2], -1500, 1e-9);
 }
 
-TEST_F(Examples, HeatSinkShedsTheChipsPower) { EXPECT_NEAR(run_example("heat-sink")["convection_flows"][1], -10, 1e-5); }
+TEST_F(Examples, HeatSinkShedsTheChipsPower) {
+  EXPECT_NEAR(run_example("heat-sink")["convection_flows"][1], -10, 1e-5);
+}
 
 TEST_F(Examples, PlatensReportTheModulusThatTheEnergyImplies) {
   const nlohmann::json json = run_example("platens");

@@ -46,7 +46,8 @@ class Program : public testing::Test {
 
   /// `before` is shell text that goes in front of the program's name.
   Outcome call(const std::string& arguments, const std::string& before = "") const {
-    const std::string command = "cd '" + folder.path().string() + "' && " + before + " '" FIELDGRAD_PROGRAM "' " + arguments + " > stdout 2> stderr";
+    const std::string command = "cd '" + folder.path().string() + "' && " + before +
+                                " '" FIELDGRAD_PROGRAM "' " + arguments + " > stdout 2> stderr";
     const int status = std::system(command.c_str());  // NOLINT(bugprone-command-processor)
     return {WEXITSTATUS(status), read("stdout"), read("stderr")};
   }
@@ -62,13 +63,16 @@ class Program : public testing::Test {
     return text.str();
   }
 
-  nlohmann::json result(const std::string& in = "out") const { return nlohmann::json::parse(read(in + "/result.json")); }
+  nlohmann::json result(const std::string& in = "out") const {
+    return nlohmann::json::parse(read(in + "/result.json"));
+  }
 
   /// Everything under out/, by name.
   std::map<std::string, std::string> results() const {
     std::map<std::string, std::string> files;
     for (const auto& entry : std::filesystem::recursive_directory_iterator(folder / "out")) {
-      files[entry.path().lexically_relative(folder / "out")] = entry.is_directory() ? "" : read(entry.path());
+      files[entry.path().lexically_relative(folder / "out")] =
+          entry.is_directory() ? "" : read(entry.path());
     }
     return files;
   }

@@ -14,15 +14,18 @@ const std::string larger = replaced(cantilever, "8, 3, 2", "40, 20, 20");
 TEST_F(Program, AnswersHelpAndVersionAndRefusesBadArguments) {
   EXPECT_THAT(call("--help").out, HasSubstr("check"));
   EXPECT_EQ(call("--version").out, "fieldgrad " FIELDGRAD_VERSION "\n");
-  for (const char* arguments : {"", "solve a.toml", "run", "run absent.toml", "run a.toml --device tpu"}) EXPECT_EQ(call(arguments).code, 2) << arguments;
+  for (const char* arguments :
+       {"", "solve a.toml", "run", "run absent.toml", "run a.toml --device tpu"})
+    EXPECT_EQ(call(arguments).code, 2) << arguments;
 }
 
 TEST_F(Program, WritesTheUsualResults) {
   const Outcome outcome = run(cantilever);
   ASSERT_EQ(outcome.code, 0) << outcome.error;
   EXPECT_THAT(outcome.out, HasSubstr("(0, 0, 1) on xmin"));
-  EXPECT_THAT(results(), ElementsAre(Key("displacement.npy"), Key("fields.vti"), Key("result.json"), Key("strain.npy"),
-                                     Key("stress.npy"), Key("von_mises.npy"), Key("von_mises.png")));
+  EXPECT_THAT(results(), ElementsAre(Key("displacement.npy"), Key("fields.vti"), Key("result.json"),
+                                     Key("strain.npy"), Key("stress.npy"), Key("von_mises.npy"),
+                                     Key("von_mises.png")));
   EXPECT_EQ(read_npy(folder / "out/displacement.npy").shape(), (Shape{3, 4, 9, 3}));
   EXPECT_EQ(read_npy(folder / "out/stress.npy").shape(), (Shape{2, 3, 8, 6}));
   EXPECT_EQ(result()["format_version"], 1);
@@ -33,8 +36,10 @@ TEST_F(Program, WritesTheUsualResults) {
 TEST_F(Program, ReadsAFileAsPeopleTypeIt) {
   run(cantilever);
   const double energy = result()["strain_energy"];
-  std::string typed = replaced(replaced(cantilever, "[[material]]", "[material]"), "elasticity", "Elasticity");
-  typed = replaced(replaced(replaced(typed, "\"xmin\"", "['XMin ']\r"), "0.5", "\"1/2\""), "[8,", "[8.0,");
+  std::string typed =
+      replaced(replaced(cantilever, "[[material]]", "[material]"), "elasticity", "Elasticity");
+  typed = replaced(replaced(replaced(typed, "\"xmin\"", "['XMin ']\r"), "0.5", "\"1/2\""), "[8,",
+                   "[8.0,");
   ASSERT_EQ(run("\xEF\xBB\xBF# Tr\xC3\xA4ger\r\n" + typed).code, 0);
   EXPECT_EQ(result()["strain_energy"], energy);
 }
@@ -43,7 +48,8 @@ TEST_F(Program, WritesOnlyTheChosenFieldsAndRemovesItsStaleOnes) {
   run(cantilever);
   std::ofstream(folder / "out/notes.txt") << "mine";
   ASSERT_EQ(run(cantilever + "[output]\nfields = ['principal_stress']\nformats = ['npy']").code, 0);
-  EXPECT_THAT(results(), ElementsAre(Key("notes.txt"), Key("principal_stress.npy"), Key("result.json")));
+  EXPECT_THAT(results(),
+              ElementsAre(Key("notes.txt"), Key("principal_stress.npy"), Key("result.json")));
 }
 
 TEST_F(Program, LeavesEarlierResultsWholeWhenItFails) {
@@ -61,7 +67,8 @@ TEST_F(Program, LeavesEarlierResultsWholeWhenItFails) {
 TEST_F(Program, LeavesEarlierResultsWholeWhenItIsStopped) {
   run(cantilever);
   const auto before = results();
-  const std::string endless = replaced(larger, "elasticity", "neo-hookean") + "[solver]\nsteps = 1000000";
+  const std::string endless =
+      replaced(larger, "elasticity", "neo-hookean") + "[solver]\nsteps = 1000000";
   EXPECT_EQ(run(endless, "timeout --preserve-status --foreground -s INT 1").code, 130);
   EXPECT_EQ(results(), before);
   run(endless, "timeout --foreground -s KILL 1");
@@ -93,7 +100,9 @@ TEST_F(Program, SaysWhyItHasNoGpu) {
 TEST_F(Program, KeepsTheLastConvergedStepBesideEarlierResults) {
   run(cantilever);
   const std::string before = read("out/result.json");
-  const std::string crushed = replaced(replaced(cantilever, "\"xmin\"\nux = 0", "'all'\nux = '-2 * x'"), "elasticity", "neo-hookean");
+  const std::string crushed =
+      replaced(replaced(cantilever, "\"xmin\"\nux = 0", "'all'\nux = '-2 * x'"), "elasticity",
+               "neo-hookean");
   const Outcome outcome = run(crushed);
   EXPECT_EQ(outcome.code, 3);
   EXPECT_THAT(outcome.error, HasSubstr("The last converged step is in out/last-converged"));

@@ -11,7 +11,9 @@
 dim3 threadIdx, blockIdx, blockDim, gridDim;
 
 // AddressSanitizer's detached stacks do not survive a switch of fiber that it was not told of.
-extern "C" const char* __asan_default_options() { return "detect_stack_use_after_return=0:detect_leaks=0:allocator_may_return_null=1"; }
+extern "C" const char* __asan_default_options() {
+  return "detect_stack_use_after_return=0:detect_leaks=0:allocator_may_return_null=1";
+}
 // NOLINTEND(readability-identifier-naming, bugprone-reserved-identifier)
 
 namespace emulator {
@@ -48,8 +50,10 @@ class Block {
       for (int n = 0; n < count; ++n) {
         current_ = backwards ? count - 1 - n : n;
         Thread& thread = threads_.at(current_);
-        if (thread.finished || (thread.barrier != nullptr && thread.barrier->round == thread.round)) continue;
-        threadIdx = dim3(current_ % blockDim.x, current_ / blockDim.x % blockDim.y, current_ / (blockDim.x * blockDim.y));
+        if (thread.finished || (thread.barrier != nullptr && thread.barrier->round == thread.round))
+          continue;
+        threadIdx = dim3(current_ % blockDim.x, current_ / blockDim.x % blockDim.y,
+                         current_ / (blockDim.x * blockDim.y));
         thread.barrier = nullptr;
         thread.self = std::move(thread.self).resume();
         live -= thread.finished ? 1 : 0;
@@ -79,14 +83,15 @@ class Block {
   void start(Thread& thread) {
     thread.finished = false;
     if (thread.self) return;
-    thread.self = fiber(std::allocator_arg, boost::context::fixedsize_stack(stack_bytes), [this, &thread](fiber&& scheduler) -> fiber {
-      thread.scheduler = std::move(scheduler);
-      for (;;) {
-        (*body_)();
-        thread.finished = true;
-        thread.scheduler = std::move(thread.scheduler).resume();
-      }
-    });
+    thread.self = fiber(std::allocator_arg, boost::context::fixedsize_stack(stack_bytes),
+                        [this, &thread](fiber&& scheduler) -> fiber {
+                          thread.scheduler = std::move(scheduler);
+                          for (;;) {
+                            (*body_)();
+                            thread.finished = true;
+                            thread.scheduler = std::move(thread.scheduler).resume();
+                          }
+                        });
   }
 
   void wait(Barrier& barrier, int count) {

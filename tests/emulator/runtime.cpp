@@ -27,7 +27,9 @@ class DeviceMemory {
   // Device memory can be touched while one of these lives.
   class Access {
    public:
-    explicit Access(const DeviceMemory& memory) : memory_(memory) { mprotect(memory.base_, memory.top(), PROT_READ | PROT_WRITE); }
+    explicit Access(const DeviceMemory& memory) : memory_(memory) {
+      mprotect(memory.base_, memory.top(), PROT_READ | PROT_WRITE);
+    }
     Access(const Access&) = delete;
     Access& operator=(const Access&) = delete;
     ~Access() { mprotect(memory_.base_, memory_.top(), PROT_NONE); }
@@ -59,11 +61,14 @@ class DeviceMemory {
   }
 
   bool holds(const void* memory) const { return memory >= base_ && memory < base_ + capacity; }
-  std::size_t top() const { return blocks_.empty() ? 0 : blocks_.rbegin()->first + blocks_.rbegin()->second + fence; }
+  std::size_t top() const {
+    return blocks_.empty() ? 0 : blocks_.rbegin()->first + blocks_.rbegin()->second + fence;
+  }
 
  private:
   static constexpr std::size_t fence = 4096;
-  char* base_ = static_cast<char*>(mmap(nullptr, capacity, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
+  char* base_ = static_cast<char*>(
+      mmap(nullptr, capacity, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0));
   std::map<std::size_t, std::size_t> blocks_;
 };
 
@@ -78,7 +83,8 @@ cudaError_t emulator::launch(const cudaLaunchConfig_t& config, std::function<voi
   const dim3 blocks = config.gridDim;
   const dim3 threads = config.blockDim;
   const unsigned count = threads.x * threads.y * threads.z;
-  if (blocks.x == 0 || blocks.y == 0 || blocks.z == 0 || blocks.y > 65535 || blocks.z > 65535 || count == 0 || count > 1024) {
+  if (blocks.x == 0 || blocks.y == 0 || blocks.z == 0 || blocks.y > 65535 || blocks.z > 65535 ||
+      count == 0 || count > 1024) {
     return cudaErrorInvalidValue;
   }
   auto work = [=, body = std::move(thread)] { run_grid(blocks, threads, body); };
@@ -93,7 +99,8 @@ cudaError_t emulator::launch(const cudaLaunchConfig_t& config, std::function<voi
 
 // NOLINTBEGIN(readability-identifier-naming)
 const char* cudaGetErrorString(cudaError_t error) {
-  return error == cudaErrorStreamCaptureUnsupported ? "not allowed while a graph is recorded" : "invalid argument";
+  return error == cudaErrorStreamCaptureUnsupported ? "not allowed while a graph is recorded"
+                                                    : "invalid argument";
 }
 
 cudaError_t cudaGetDeviceCount(int* count) {
@@ -117,7 +124,8 @@ cudaError_t cudaMemGetInfo(std::size_t* free, std::size_t* total) {
   return cudaSuccess;
 }
 
-cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t /*pool*/, cudaStream_t stream) {
+cudaError_t cudaMallocFromPoolAsync(void** memory, std::size_t bytes, cudaMemPool_t /*pool*/,
+                                    cudaStream_t stream) {
   if (stream->capture) return cudaErrorStreamCaptureUnsupported;
   *memory = device_memory().allocate(bytes);
   return *memory != nullptr ? cudaSuccess : cudaErrorMemoryAllocation;
@@ -127,10 +135,12 @@ cudaError_t cudaFreeAsync(void* memory, cudaStream_t /*stream*/) {
   return device_memory().release(memory) ? cudaSuccess : cudaErrorInvalidValue;
 }
 
-cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind, cudaStream_t stream) {
+cudaError_t cudaMemcpyAsync(void* to, const void* from, std::size_t bytes, cudaMemcpyKind kind,
+                            cudaStream_t stream) {
   if (stream->capture) return cudaErrorStreamCaptureUnsupported;
   const DeviceMemory& memory = device_memory();
-  if (kind == cudaMemcpyDeviceToDevice && !(memory.holds(to) && memory.holds(from))) return cudaErrorInvalidValue;
+  if (kind == cudaMemcpyDeviceToDevice && !(memory.holds(to) && memory.holds(from)))
+    return cudaErrorInvalidValue;
   const DeviceMemory::Access access(memory);
   std::memcpy(to, from, bytes);
   return cudaSuccess;
@@ -154,7 +164,9 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream) {
   return cudaSuccess;
 }
 
-cudaError_t cudaStreamSynchronize(cudaStream_t stream) { return stream->capture ? cudaErrorStreamCaptureUnsupported : cudaSuccess; }
+cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
+  return stream->capture ? cudaErrorStreamCaptureUnsupported : cudaSuccess;
+}
 
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, int /*mode*/) {
   stream->capture.emplace();
@@ -167,7 +179,8 @@ cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t* graph) {
   return cudaSuccess;
 }
 
-cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* instance, cudaGraph_t graph, unsigned long long /*flags*/) {
+cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t* instance, cudaGraph_t graph,
+                                          unsigned long long /*flags*/) {
   *instance = new EmulatedGraph(*graph);
   return cudaSuccess;
 }

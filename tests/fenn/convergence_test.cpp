@@ -11,16 +11,20 @@ using std::numbers::pi;
 const Selection all_sides{"xmin", "xmax", "ymin", "ymax", "zmin", "zmax"};
 
 Problem pulled_cube(Index size) {
-  return {.grid = {{size, size, size}}, .materials = {{.E = 1000, .nu = 0.3}}, .fixes = {clamp("xmin"), {.on = "xmax", .ux = 0.1}}};
+  return {.grid = {{size, size, size}},
+          .materials = {{.E = 1000, .nu = 0.3}},
+          .fixes = {clamp("xmin"), {.on = "xmax", .ux = 0.1}}};
 }
 
 TEST(Convergence, IsOfSecondOrderForHeat) {
   const auto error = [](Index size) {
-    const Problem problem{.physics = Physics::heat,
-                          .grid = {{2 * size, size, size}, {0.5 / size, 1.0 / size, 1.0 / size}},
-                          .materials = {{.conductivity = "1 + x"}},
-                          .fixes = {{.on = all_sides, .temperature = 0}},
-                          .loads = {{.source = "pi * sin(pi*y) * sin(pi*z) * (3 * pi * (1 + x) * sin(pi*x) - cos(pi*x))"}}};
+    const Problem problem{
+        .physics = Physics::heat,
+        .grid = {{2 * size, size, size}, {0.5 / size, 1.0 / size, 1.0 / size}},
+        .materials = {{.conductivity = "1 + x"}},
+        .fixes = {{.on = all_sides, .temperature = 0}},
+        .loads = {
+            {.source = "pi * sin(pi*y) * sin(pi*z) * (3 * pi * (1 + x) * sin(pi*x) - cos(pi*x))"}}};
     return error_of(solve(problem), Field::temperature, [](double x, double y, double z) {
       return std::vector{std::sin(pi * x) * std::sin(pi * y) * std::sin(pi * z)};
     });
@@ -29,16 +33,24 @@ TEST(Convergence, IsOfSecondOrderForHeat) {
 }
 
 TEST(Convergence, IsOfSecondOrderForElasticity) {
-  // u = grad(e^x cos(y) + sin(x + z)), with lambda = mu = 1, so that the body force is -3 grad div u.
+  // u = grad(e^x cos(y) + sin(x + z)), with lambda = mu = 1, so that the body force is -3 grad div
+  // u.
   const auto error = [](Index size) {
     const Problem problem{.grid = {{size, size, size}, {1.0 / size}},
                           .materials = {{.E = 2.5, .nu = 0.25}},
-                          .fixes = {{.on = all_sides, .ux = "exp(x) * cos(y) + cos(x + z)", .uy = "-exp(x) * sin(y)", .uz = "cos(x + z)"}},
+                          .fixes = {{.on = all_sides,
+                                     .ux = "exp(x) * cos(y) + cos(x + z)",
+                                     .uy = "-exp(x) * sin(y)",
+                                     .uz = "cos(x + z)"}},
                           .loads = {{.body = {"6 * cos(x + z)", 0, "6 * cos(x + z)"}}}};
-    return error_of(solve(problem, Device::automatic(), {.tolerance = 1e-9}), Field::strain, [](double x, double y, double z) {
-      const double wave = -std::sin(x + z);
-      return std::vector{std::exp(x) * std::cos(y) + wave, -std::exp(x) * std::cos(y), wave, 0.0, wave, -std::exp(x) * std::sin(y)};
-    });
+    return error_of(
+        solve(problem, Device::automatic(), {.tolerance = 1e-9}), Field::strain,
+        [](double x, double y, double z) {
+          const double wave = -std::sin(x + z);
+          return std::vector{
+              std::exp(x) * std::cos(y) + wave, -std::exp(x) * std::cos(y), wave, 0.0, wave,
+              -std::exp(x) * std::sin(y)};
+        });
   };
   EXPECT_NEAR(std::log2(error(8) / error(16)), 2, 0.05);
 }
@@ -58,21 +70,29 @@ TEST(Convergence, ReachesABeamInPureBending) {
 TEST(Multigrid, TakesAboutAsManyIterationsAtAnySize) {
   const int small = solve(pulled_cube(32)).iterations;
   EXPECT_LE(small, 12);
-  for (const Index size : {65, 128}) EXPECT_LE(solve(pulled_cube(size)).iterations, small + 3) << size;
+  for (const Index size : {65, 128})
+    EXPECT_LE(solve(pulled_cube(size)).iterations, small + 3) << size;
 }
 
 TEST(Multigrid, CopesWithSlenderBodiesAndFlatCells) {
-  for (const Grid& grid : {Grid{{400, 4, 4}}, Grid{{80, 80, 2}}, Grid{{24, 24, 24}, {1, 1, 0.05}}}) {
-    const Problem problem{.grid = grid, .materials = {{.E = 1, .nu = 0.3}}, .fixes = {clamp("xmin")}, .loads = {{.on = "xmax", .force = {0, 1, 1}}}};
+  for (const Grid& grid :
+       {Grid{{400, 4, 4}}, Grid{{80, 80, 2}}, Grid{{24, 24, 24}, {1, 1, 0.05}}}) {
+    const Problem problem{.grid = grid,
+                          .materials = {{.E = 1, .nu = 0.3}},
+                          .fixes = {clamp("xmin")},
+                          .loads = {{.on = "xmax", .force = {0, 1, 1}}}};
     EXPECT_LE(solve(problem, Device::cpu()).iterations, 30) << grid.cells[0];
   }
 }
 
 TEST(Multigrid, DoesNotSlowDownWithTheContrastOfParticles) {
   const auto iterations = [](double contrast) {
-    const Problem problem{.grid = {{30, 30, 30}},
-                          .materials = {{.E = 1, .nu = 0.3}, {.where = "cos(pi*x/5) + cos(pi*y/5) + cos(pi*z/5) > 1.5", .E = contrast, .nu = 0.2},
-                                        {.where = "(x - 14)^2 + (y - 6)^2 + (z - 25)^2 < 6", .E = contrast, .nu = 0.2}}};
+    const Problem problem{
+        .grid = {{30, 30, 30}},
+        .materials = {
+            {.E = 1, .nu = 0.3},
+            {.where = "cos(pi*x/5) + cos(pi*y/5) + cos(pi*z/5) > 1.5", .E = contrast, .nu = 0.2},
+            {.where = "(x - 14)^2 + (y - 6)^2 + (z - 25)^2 < 6", .E = contrast, .nu = 0.2}}};
     return homogenize(problem, Device::automatic(), {.cases = {"xy"}}).iterations;
   };
   EXPECT_LE(iterations(1e7), 3 * iterations(1e3));
@@ -88,7 +108,9 @@ TEST(ErrorEstimates, AreNotBelowTheTrueError) {
     for (const double tolerance : {1e-3, 1e-6}) {
       const Solution rough = solve(problem, Device::automatic(), {.tolerance = tolerance});
       EXPECT_LE(rough.error, tolerance);
-      EXPECT_LE(distance(rough.field(Field::displacement), exact.field(Field::displacement)), rough.error) << other;
+      EXPECT_LE(distance(rough.field(Field::displacement), exact.field(Field::displacement)),
+                rough.error)
+          << other;
       EXPECT_LE(distance(rough.reactions, exact.reactions), tolerance) << other;
     }
   }
@@ -98,7 +120,9 @@ TEST(Results, DoNotDependOnTheNumberOfThreads) {
   Problem problem = pulled_cube(40);
   problem.materials.push_back({.where = "sin(x) + sin(y) + sin(z) > 1.5", .is_void = true});
   problem.loads = {{.body = {0, "z / 1000", 0}}};
-  const auto run = [&](int threads) { return solve(problem, Device::cpu({.threads = threads})).field(Field::displacement); };
+  const auto run = [&](int threads) {
+    return solve(problem, Device::cpu({.threads = threads})).field(Field::displacement);
+  };
   EXPECT_EQ(distance(run(3), run(1)), 0);
 }
 

@@ -23,14 +23,18 @@ TEST_P(Heat, HasAParabolicProfileUnderASource) {
     problem.fixes = {{.on = "xmin", .temperature = 10}, {.on = "xmax", .temperature = 18}};
     problem.loads = {{.source = 4}};
     const Solution solution = solve(problem, device());
-    EXPECT_LT(error_of(solution, Field::temperature, along_x([](double x) { return 10 + 6 * x - x * x; })), 1e-7);
+    EXPECT_LT(error_of(solution, Field::temperature,
+                       along_x([](double x) { return 10 + 6 * x - x * x; })),
+              1e-7);
     EXPECT_THAT(solution.heat_flows, near({-18, -6}, 1e-5));
     EXPECT_NEAR(solution.applied_heat, 24, 1e-12);
-    EXPECT_LT(error_of(solution, Field::heat_flux, [&](double x, double, double) {
-      std::vector<double> flux(dimension);
-      flux[0] = 4 * x - 12;
-      return flux;
-    }), 1e-6);
+    EXPECT_LT(error_of(solution, Field::heat_flux,
+                       [&](double x, double, double) {
+                         std::vector<double> flux(dimension);
+                         flux[0] = 4 * x - 12;
+                         return flux;
+                       }),
+              1e-6);
   }
 }
 
@@ -39,7 +43,8 @@ TEST_P(Heat, LosesAFluxByConvection) {
     Problem problem = bar(dimension);
     problem.loads = {{.on = "xmin", .flux = 6}, {.on = "xmax", .convection = Convection{3, 20}}};
     const Solution solution = solve(problem, device());
-    EXPECT_LT(error_of(solution, Field::temperature, along_x([](double x) { return 34 - 3 * x; })), 1e-7);
+    EXPECT_LT(error_of(solution, Field::temperature, along_x([](double x) { return 34 - 3 * x; })),
+              1e-7);
     EXPECT_THAT(solution.convection_flows, near({0, -9}, 1e-5));
     EXPECT_NEAR(solution.strain_energy, 54, 1e-4);
     EXPECT_NEAR(solution.potential_energy, 54 - 9 * 34 + 4.5 * (22 * 22 / 2.0 - 20 * 22), 1e-6);
@@ -49,7 +54,8 @@ TEST_P(Heat, LosesAFluxByConvection) {
 
 TEST_P(Heat, ResolvesSmallDifferencesOfLargeTemperatures) {
   Problem problem = bar(3);
-  problem.fixes = {{.on = "xmin", .temperature = 1000}, {.on = "xmax", .temperature = 1000 + 1.0 / 1024}};
+  problem.fixes = {{.on = "xmin", .temperature = 1000},
+                   {.on = "xmax", .temperature = 1000 + 1.0 / 1024}};
   const Solution solution = solve(problem, device());
   EXPECT_LT(error_of(solution, Field::temperature_gradient, uniform({1.0 / 4096, 0, 0})), 1e-6);
   EXPECT_NEAR(solution.apparent_conductivity.value_or(0), 2, 2e-6);
@@ -75,7 +81,8 @@ TEST_P(Heat, TakesBalancedFluxesWithoutAFix) {
 
 TEST_P(Heat, ConductsAlongATensorsAxes) {
   Problem problem = bar(2);
-  problem.materials = {{.conductivity_tensor = {{5, 0}, {0, 1}}, .orientation = {.axes = {{1, 1}}}}};
+  problem.materials = {
+      {.conductivity_tensor = {{5, 0}, {0, 1}}, .orientation = {.axes = {{1, 1}}}}};
   problem.fixes = {{.on = {"xmin", "xmax", "ymin", "ymax"}, .temperature = "x"}};
   EXPECT_LT(error_of(solve(problem, device()), Field::heat_flux, uniform({-3, -2})), 1e-6);
 }
@@ -86,7 +93,9 @@ TEST_P(Heat, IsRightInsideANearInsulator) {
   problem.grid.cells = {40, 30};
   problem.materials.push_back({.where = "y > 2", .conductivity = 1e-9});
   problem.fixes = {{.on = "xmin", .temperature = 0}, {.on = "xmax", .temperature = 4}};
-  EXPECT_LT(error_of(solve(problem, device()), Field::temperature, along_x([](double x) { return x; })), 1e-6);
+  EXPECT_LT(
+      error_of(solve(problem, device()), Field::temperature, along_x([](double x) { return x; })),
+      1e-6);
 }
 
 }  // namespace

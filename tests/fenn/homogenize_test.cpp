@@ -14,10 +14,11 @@ Matrix isotropic(double lambda, double mu) {
 
 // Layers across x: 3/7 with lambda = mu = 1, and 4/7 with lambda = 12, mu = 8.
 Problem laminate(Physics physics) {
-  return {.physics = physics,
-          .grid = {{7, 3, 4}, {1, 0.7, 1.3}},
-          .materials = {{.E = 20.8, .nu = 0.3, .conductivity = 10, .expansion = 1},
-                        {.where = "x < 3", .E = 2.5, .nu = 0.25, .conductivity = 2, .expansion = 5}}};
+  return {
+      .physics = physics,
+      .grid = {{7, 3, 4}, {1, 0.7, 1.3}},
+      .materials = {{.E = 20.8, .nu = 0.3, .conductivity = 10, .expansion = 1},
+                    {.where = "x < 3", .E = 2.5, .nu = 0.25, .conductivity = 2, .expansion = 5}}};
 }
 
 double mean(double first, double second) { return (3 * first + 4 * second) / 7; }
@@ -34,19 +35,24 @@ TEST_P(Homogenize, GivesALaminatesClosedForms) {
   EXPECT_LT(distance(result.effective, expected), 1e-6);
   EXPECT_LT(distance(result.voigt, isotropic(mean(1, 12), mean(1, 8))), 1e-14);
   const double shear = expected[5][5];
-  EXPECT_LT(distance(result.reuss, isotropic((1 / mean(1.0 / 5, 1.0 / 52) - 2 * shear) / 3, shear)), 1e-14);
+  EXPECT_LT(distance(result.reuss, isotropic((1 / mean(1.0 / 5, 1.0 / 52) - 2 * shear) / 3, shear)),
+            1e-14);
 
   // In the layers' plane, expansions are weighted by biaxial moduli.
   const double along = mean(5 * 2.5 / 0.75, 20.8 / 0.7) / mean(2.5 / 0.75, 20.8 / 0.7);
   const double through = mean(5 + (5 - along) * 0.5 / 0.75, 1 + (1 - along) * 0.6 / 0.7);
   EXPECT_LT(distance(result.expansion, {{through, 0, 0}, {0, along, 0}, {0, 0, along}}), 1e-6);
   const double series = 1 / mean(0.5, 0.1);
-  EXPECT_LT(distance(result.conductivity, {{series, 0, 0}, {0, mean(2, 10), 0}, {0, 0, mean(2, 10)}}), 1e-6);
+  EXPECT_LT(
+      distance(result.conductivity, {{series, 0, 0}, {0, mean(2, 10), 0}, {0, 0, mean(2, 10)}}),
+      1e-6);
   EXPECT_THAT(result.tortuosity, near({mean(2, 10) / series, 1, 1}, 1e-5));
 }
 
 TEST_P(Homogenize, ReturnsAFullImagesOwnMaterial) {
-  const Problem problem{.image = random_labels({4, 5, 6}, 1, 0), .materials = {{.label = {0}, .is_void = true}, {.label = {1}, .E = 2.5, .nu = 0.25}}};
+  const Problem problem{
+      .image = random_labels({4, 5, 6}, 1, 0),
+      .materials = {{.label = {0}, .is_void = true}, {.label = {1}, .E = 2.5, .nu = 0.25}}};
   for (const Boundary boundary : {Boundary::periodic, Boundary::prescribed}) {
     const Homogenized result = homogenize(problem, device(), {.boundary = boundary});
     EXPECT_LT(distance(result.effective, isotropic(1, 1)), 1e-12);
@@ -59,18 +65,22 @@ TEST_P(Homogenize, ReturnsAFullImagesOwnMaterial) {
 }
 
 TEST_P(Homogenize, RefusesAnEmptyImage) {
-  const Problem problem{.image = random_labels({4, 5, 6}, 0, 0), .materials = {{.label = {0}, .is_void = true}, {.label = {1}, .E = 1, .nu = 0}}};
+  const Problem problem{
+      .image = random_labels({4, 5, 6}, 0, 0),
+      .materials = {{.label = {0}, .is_void = true}, {.label = {1}, .E = 1, .nu = 0}}};
   EXPECT_THAT([&] { homogenize(problem, device()); }, throws("every cell is void"));
 }
 
 TEST_P(Homogenize, PermutesItsTensorWithTheAxes) {
-  Problem problem{.grid = {.spacing = {1, 1.2, 0.9}},
-                  .image = random_labels({3, 5, 6}, 0.4, 2),
-                  .materials = {{.label = {0}, .E = 1, .nu = 0.35}, {.label = {1}, .E = 9, .nu = 0.1}}};
+  Problem problem{
+      .grid = {.spacing = {1, 1.2, 0.9}},
+      .image = random_labels({3, 5, 6}, 0.4, 2),
+      .materials = {{.label = {0}, .E = 1, .nu = 0.35}, {.label = {1}, .E = 9, .nu = 0.1}}};
   const Matrix before = homogenize(problem, device()).effective;
   // The new x, y, z are the old y, z, x.
   NdArray turned({6, 3, 5}, Type::uint8);
-  for (Index n = 0; n < 90; ++n) turned.values<std::uint8_t>()[n % 6 * 15 + n / 6] = problem.image.values<std::uint8_t>()[n];
+  for (Index n = 0; n < 90; ++n)
+    turned.values<std::uint8_t>()[n % 6 * 15 + n / 6] = problem.image.values<std::uint8_t>()[n];
   problem.image = turned;
   problem.grid.spacing = {1.2, 0.9, 1};
   constexpr std::array old{1, 2, 0, 4, 5, 3};
@@ -82,7 +92,8 @@ TEST_P(Homogenize, PermutesItsTensorWithTheAxes) {
 TEST_P(Homogenize, GivesZeroAndAReasonWhereNoPathCrosses) {
   Problem problem = laminate(Physics::thermoelasticity);
   problem.materials[0] = {.is_void = true};
-  problem.materials.push_back({.where = "x == 4.5 && y < 1 && z < 1", .E = 1, .nu = 0, .conductivity = 1, .expansion = 0});
+  problem.materials.push_back(
+      {.where = "x == 4.5 && y < 1 && z < 1", .E = 1, .nu = 0, .conductivity = 1, .expansion = 0});
   const Homogenized result = homogenize(problem, device());
   EXPECT_LT(distance(result.conductivity, {{0, 0, 0}, {0, 6.0 / 7, 0}, {0, 0, 6.0 / 7}}), 1e-6);
   EXPECT_THAT(result.effective[0], testing::Each(0));
@@ -95,33 +106,43 @@ TEST_P(Homogenize, GivesZeroAndAReasonWhereNoPathCrosses) {
 }
 
 TEST_P(Homogenize, ConductsOnlyWhereItsPathsLead) {
-const Problem stairs{.physics = Physics::heat,
+  const Problem stairs{.physics = Physics::heat,
                        .grid = {{8, 8}},
                        .materials = {{.is_void = true}, {.where = "x == y", .conductivity = 1}}};
   const Matrix diagonal = homogenize(stairs, device()).effective;
   EXPECT_NEAR(diagonal[0][1] / diagonal[0][0], 1, 1e-5);
-  const Problem stub{.physics = Physics::heat, .grid = {{8, 8}},
-                     .materials = {{.is_void = true}, {.where = "y < 2 && x > 2 && x < 5", .conductivity = 1}}};
+  const Problem stub{
+      .physics = Physics::heat,
+      .grid = {{8, 8}},
+      .materials = {{.is_void = true}, {.where = "y < 2 && x > 2 && x < 5", .conductivity = 1}}};
   const Homogenized one_sided = homogenize(stub, device(), {.boundary = Boundary::prescribed});
   EXPECT_EQ(one_sided.effective[1][1], 0);
   EXPECT_THAT(one_sided.notes, has_note("Row and column y are zero"));
 }
 
 TEST_P(Homogenize, LiesBetweenItsBoundsAndGivesLocalFields) {
-  const Problem problem{.plane = Plane::strain,
-                        .grid = {{21, 17}},
-                        .materials = {{.E = "1 + x / 21", .nu = 0.3}, {.where = "(x - 2)^2 + (y - 8)^2 < 30", .E = 5000, .nu = 0.2}}};
+  const Problem problem{
+      .plane = Plane::strain,
+      .grid = {{21, 17}},
+      .materials = {{.E = "1 + x / 21", .nu = 0.3},
+                    {.where = "(x - 2)^2 + (y - 8)^2 < 30", .E = 5000, .nu = 0.2}}};
   Matrix mean_stresses;
-  const Homogenized periodic = homogenize(problem, device(), {.solver = {.tolerance = 1e-10}, .local_fields = [&](const std::string&, const Fields& fields) {
-    std::vector<double>& sum = mean_stresses.emplace_back(3);
-    for (const Statistics& group : fields.statistics()) {
-      for (int n = 0; n < 3; ++n) sum[n] += group.volume_fraction * group.mean_stress[n];
-    }
-  }});
+  const Homogenized periodic =
+      homogenize(problem, device(),
+                 {.solver = {.tolerance = 1e-10},
+                  .local_fields = [&](const std::string&, const Fields& fields) {
+                    std::vector<double>& sum = mean_stresses.emplace_back(3);
+                    for (const Statistics& group : fields.statistics()) {
+                      for (int n = 0; n < 3; ++n)
+                        sum[n] += group.volume_fraction * group.mean_stress[n];
+                    }
+                  }});
   EXPECT_LT(distance(mean_stresses, periodic.effective), 1e-4);
   const Homogenized prescribed = homogenize(problem, device(), {.boundary = Boundary::prescribed});
   for (int n = 0; n < 3; ++n) {
-    EXPECT_TRUE(std::ranges::is_sorted(std::vector{periodic.reuss[n][n], periodic.effective[n][n], prescribed.effective[n][n], periodic.voigt[n][n]}));
+    EXPECT_TRUE(
+        std::ranges::is_sorted(std::vector{periodic.reuss[n][n], periodic.effective[n][n],
+                                           prescribed.effective[n][n], periodic.voigt[n][n]}));
   }
   const Matrix one_case = homogenize(problem, device(), {.cases = {"yy"}}).effective;
   EXPECT_NEAR(one_case[1][1] / periodic.effective[1][1], 1, 1e-6);
@@ -129,11 +150,14 @@ TEST_P(Homogenize, LiesBetweenItsBoundsAndGivesLocalFields) {
 }
 
 TEST_P(Homogenize, TurnsEachGrainByItsOwnAngles) {
-  const Problem problem{.physics = Physics::heat,
-                        .image = NdArray({1, 1, 2}, std::vector<int>{0, 1}),
-                        .materials = {{.conductivity_tensor = {{6, 0, 0}, {0, 2, 0}, {0, 0, 1}},
-                                       .orientation = {.euler_by_label = NdArray({2, 3}, std::vector<double>{0, 0, 0, 90, 0, 0})}}}};
-  EXPECT_LT(distance(homogenize(problem, device()).effective, {{3, 0, 0}, {0, 4, 0}, {0, 0, 1}}), 1e-6);
+  const Problem problem{
+      .physics = Physics::heat,
+      .image = NdArray({1, 1, 2}, std::vector<int>{0, 1}),
+      .materials = {{.conductivity_tensor = {{6, 0, 0}, {0, 2, 0}, {0, 0, 1}},
+                     .orientation = {.euler_by_label = NdArray(
+                                         {2, 3}, std::vector<double>{0, 0, 0, 90, 0, 0})}}}};
+  EXPECT_LT(distance(homogenize(problem, device()).effective, {{3, 0, 0}, {0, 4, 0}, {0, 0, 1}}),
+            1e-6);
 }
 
 }  // namespace

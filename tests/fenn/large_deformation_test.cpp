@@ -6,12 +6,15 @@ namespace {
 FIELDGRAD_DEVICE_SUITE(LargeDeformation);
 
 // With lambda = mu = 1.
-Problem rubber(const Grid& grid) { return {.physics = Physics::neo_hookean, .grid = grid, .materials = {{.E = 2.5, .nu = 0.25}}}; }
+Problem rubber(const Grid& grid) {
+  return {.physics = Physics::neo_hookean, .grid = grid, .materials = {{.E = 2.5, .nu = 0.25}}};
+}
 
 // The lateral stretch at which the sides are free, and the nominal stress, in simple tension.
 std::pair<double, double> uniaxial(double stretch) {
   double side = 1;
-  for (int n = 0; n < 50; ++n) side -= (side * side - 1 + std::log(stretch * side * side)) / (2 * side + 2 / side);
+  for (int n = 0; n < 50; ++n)
+    side -= (side * side - 1 + std::log(stretch * side * side)) / (2 * side + 2 / side);
   return {side, stretch + (std::log(stretch * side * side) - 1) / stretch};
 }
 
@@ -22,14 +25,19 @@ TEST_P(LargeDeformation, FollowsTheClosedFormBetweenFrictionlessPlatens) {
     const Solution solution = solve(problem, device(), {.steps = 3});
     const double side = uniaxial(stretch).first;
     const double nominal = uniaxial(stretch).second;
-    EXPECT_LT(error_of(solution, Field::displacement, [&](double x, double y, double z) {
-      return std::vector{(stretch - 1) * x, (side - 1) * (y - 0.5), (side - 1) * (z - 1)};
-    }), 1e-6);
-    EXPECT_LT(error_of(solution, Field::stress, uniform({nominal / (side * side), 0, 0, 0, 0, 0})), 1e-5);
+    EXPECT_LT(error_of(solution, Field::displacement,
+                       [&](double x, double y, double z) {
+                         return std::vector{(stretch - 1) * x, (side - 1) * (y - 0.5),
+                                            (side - 1) * (z - 1)};
+                       }),
+              1e-6);
+    EXPECT_LT(error_of(solution, Field::stress, uniform({nominal / (side * side), 0, 0, 0, 0, 0})),
+              1e-5);
     ASSERT_GE(solution.curve.size(), 4U);
     for (const LoadStep& step : solution.curve) {
       EXPECT_NEAR(step.displacement, step.load_factor * std::abs(stretch - 1), 1e-12);
-      EXPECT_NEAR(step.force, 2 * std::abs(uniaxial(1 + step.load_factor * (stretch - 1)).second), 5e-6);
+      EXPECT_NEAR(step.force, 2 * std::abs(uniaxial(1 + step.load_factor * (stretch - 1)).second),
+                  5e-6);
     }
   }
 }
@@ -64,9 +72,11 @@ TEST(LargeDeformationSteps, ShrinkAndThenKeepTheLastOneWhenElementsMustInvert) {
     EXPECT_THAT(error.what(), testing::HasSubstr("an element turns inside out"));
     const double reached = error.last_converged().curve.back().load_factor;
     EXPECT_THAT(reached, testing::AllOf(testing::Gt(0.799), testing::Lt(0.8)));
-    EXPECT_LT(error_of(error.last_converged(), Field::displacement, [&](double x, double, double) {
-      return std::vector{-1.25 * reached * x, 0.0, 0.0};
-    }), 1e-12);
+    EXPECT_LT(error_of(error.last_converged(), Field::displacement,
+                       [&](double x, double, double) {
+                         return std::vector{-1.25 * reached * x, 0.0, 0.0};
+                       }),
+              1e-12);
   }
 }
 

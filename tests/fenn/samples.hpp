@@ -22,12 +22,15 @@ inline double error_of(const Fields& fields, Field which, const Formula& exact) 
   const Index ny = grid.cells[1] + extra;
   const auto entries = std::ssize(exact(0, 0, 0));
   const auto at = [&](int d, Index i) {
-    return d < grid.dimension() ? grid.origin[d] + (static_cast<double>(i) + 0.5 * (1 - extra)) * grid.spacing[d] : 0;
+    return d < grid.dimension()
+               ? grid.origin[d] + (static_cast<double>(i) + 0.5 * (1 - extra)) * grid.spacing[d]
+               : 0;
   };
   double error = 0;
   double norm = 0;
   for (Index n = 0; n < values.size() / entries; ++n) {
-    const std::vector<double> expected = exact(at(0, n % nx), at(1, n / nx % ny), at(2, n / nx / ny));
+    const std::vector<double> expected =
+        exact(at(0, n % nx), at(1, n / nx % ny), at(2, n / nx / ny));
     for (Index c = 0; c < entries && !std::isnan(values[n * entries]); ++c) {
       error += std::pow(values[n * entries + c] - expected[c], 2);
       norm += expected[c] * expected[c];
@@ -59,13 +62,16 @@ inline NdArray flattened(const Matrix& rows) {
   return {{std::ssize(values)}, values};
 }
 
-inline double distance(const Matrix& a, const Matrix& b, double factor = 1) { return distance(flattened(a), flattened(b), factor); }
+inline double distance(const Matrix& a, const Matrix& b, double factor = 1) {
+  return distance(flattened(a), flattened(b), factor);
+}
 
 /// Each cell is 1 with that probability, else 0.
 inline NdArray random_labels(const Shape& shape, double share, std::uint32_t seed) {
   NdArray image(shape, Type::uint8);
   std::mt19937 random(seed);
-  for (std::uint8_t& label : image.values<std::uint8_t>()) label = static_cast<double>(random()) < share * 0x1p32 ? 1 : 0;
+  for (std::uint8_t& label : image.values<std::uint8_t>())
+    label = static_cast<double>(random()) < share * 0x1p32 ? 1 : 0;
   return image;
 }
 
@@ -75,6 +81,8 @@ inline auto near(const std::vector<double>& values, double within) {
   return testing::Pointwise(testing::DoubleNear(within), values);
 }
 
-inline auto has_note(const std::string& text) { return testing::Contains(testing::HasSubstr(text)); }
+inline auto has_note(const std::string& text) {
+  return testing::Contains(testing::HasSubstr(text));
+}
 
 }  // namespace fieldgrad

@@ -23,7 +23,8 @@ TEST_P(Thermoelastic, ExpandsFreelyWithoutStress) {
 TEST_P(Thermoelastic, IsCompressedBetweenWalls) {
   Problem problem = heated({{10, 4, 3}});
   problem.materials[0].nu = 0;
-  problem.fixes = {{.on = "xmin", .ux = 0, .temperature = 20}, {.on = "xmax", .ux = 0, .temperature = 60}};
+  problem.fixes = {{.on = "xmin", .ux = 0, .temperature = 20},
+                   {.on = "xmax", .ux = 0, .temperature = 60}};
   problem.materials[0].expansion = {};
   problem.materials[0].expansion_tensor = {{1e-3, 0, 0}, {0, 0, 0}, {0, 0, 0}};
   const Solution solution = solve(problem, device());

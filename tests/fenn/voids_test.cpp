@@ -7,10 +7,11 @@ FIELDGRAD_DEVICE_SUITE(Voids);
 
 // A plate of 8 x 6 x 2 cells, clamped underneath, and whatever `extra` adds above it.
 Problem plate_with(const std::string& extra) {
-  return {.grid = {{8, 6, 6}},
-          .materials = {{.is_void = true}, {.where = "z < 2 || (" + extra + ")", .E = 10, .nu = 0.3}},
-          .fixes = {clamp("zmin")},
-          .loads = {{.body = {1, 0, -2}}}};
+  return {
+      .grid = {{8, 6, 6}},
+      .materials = {{.is_void = true}, {.where = "z < 2 || (" + extra + ")", .E = 10, .nu = 0.3}},
+      .fixes = {clamp("zmin")},
+      .loads = {{.body = {1, 0, -2}}}};
 }
 
 const std::string post = "(x == 2.5 && y == 2.5 && z < 4)";
@@ -26,7 +27,8 @@ TEST_P(Voids, LeavesOutIslandsAndTheirLoads) {
 }
 
 TEST_P(Voids, HangsALoadedFragmentsWeightOnItsHinge) {
-  for (const char* fragment : {"x == 3.5 && y == 3.5 && z == 4.5", "x == 3.5 && y == 2.5 && z == 4.5"}) {
+  for (const char* fragment :
+       {"x == 3.5 && y == 3.5 && z == 4.5", "x == 3.5 && y == 2.5 && z == 4.5"}) {
     const Solution solution = solve(plate_with(post + " || (" + fragment + ")"), device());
     EXPECT_THAT(solution.notes, has_note("1 fragment"));
     EXPECT_THAT(solution.applied_force, near({99, 0, -198}, 1e-9));
@@ -39,17 +41,20 @@ TEST_P(Voids, LetsAnUnloadedFragmentHangWithoutEffect) {
   Problem hung = plate_with(post + " || (x == 3.5 && y == 3.5 && z == 4.5)");
   plain.loads = hung.loads = {{.on = where("x == 2 && z == 4"), .force = {1, 0, 0}}};
   const Solution solution = solve(hung, device(), {.tolerance = 1e-10});
-  EXPECT_NEAR(solution.strain_energy / solve(plain, device(), {.tolerance = 1e-10}).strain_energy, 1, 1e-9);
+  EXPECT_NEAR(solution.strain_energy / solve(plain, device(), {.tolerance = 1e-10}).strain_energy,
+              1, 1e-9);
   EXPECT_THAT(solution.notes, testing::IsEmpty());
 }
 
 TEST_P(Voids, KeepsTheLoadsOfAThreeHingedArch) {
   // Two pieces lean on each other at a corner, and each stands on a corner of a clamped one.
-  const Problem problem{.plane = Plane::stress,
-                        .image = NdArray({4, 5}, std::vector<int>{1, 0, 0, 0, 1, 0, 1, 0, 0, 1, 0, 0, 1, 1, 0, 0, 0, 0, 0, 0}),
-                        .materials = {{.label = {0}, .is_void = true}, {.label = {1}, .E = 1, .nu = 0.3}},
-                        .fixes = {{.on = "ymin", .ux = 0, .uy = 0}},
-                        .loads = {{.body = {0, -1}}}};
+  const Problem problem{
+      .plane = Plane::stress,
+      .image = NdArray(
+          {4, 5}, std::vector<int>{1, 0, 0, 0, 1, 0, 1, 0, 0, 1, 0, 0, 1, 1, 0, 0, 0, 0, 0, 0}),
+      .materials = {{.label = {0}, .is_void = true}, {.label = {1}, .E = 1, .nu = 0.3}},
+      .fixes = {{.on = "ymin", .ux = 0, .uy = 0}},
+      .loads = {{.body = {0, -1}}}};
   const Solution solution = solve(problem, device());
   EXPECT_THAT(solution.notes, testing::IsEmpty());
   EXPECT_NEAR(solution.potential_energy / solution.strain_energy, -1, 1e-6);
@@ -57,7 +62,8 @@ TEST_P(Voids, KeepsTheLoadsOfAThreeHingedArch) {
 
 TEST_P(Voids, LocatesALoadedPartThatCanSwing) {
   const Problem problem = plate_with(post + " || (x > 3 && y > 3 && z > 4)");
-  EXPECT_THAT([&] { solve(problem, device()); }, throws("the piece of 30 cells at (3.5, 3.5, 4.5) is free to move"));
+  EXPECT_THAT([&] { solve(problem, device()); },
+              throws("the piece of 30 cells at (3.5, 3.5, 4.5) is free to move"));
 }
 
 TEST_P(Voids, RefusesALoadOnAnIslandAlone) {
@@ -75,25 +81,34 @@ TEST_P(Voids, PassesExactlyNoHeatAcrossAGap) {
   const Solution solution = solve(problem, device());
   EXPECT_THAT(solution.heat_flows, testing::ElementsAre(0, 0));
   EXPECT_THAT(solution.notes, has_note("No connected path"));
-  EXPECT_LT(error_of(solution, Field::temperature, [](double, double, double z) { return std::vector{z < 3 ? 1.0 : 0.0}; }), 1e-9);
+  EXPECT_LT(error_of(solution, Field::temperature,
+                     [](double, double, double z) { return std::vector{z < 3 ? 1.0 : 0.0}; }),
+            1e-9);
 }
 
 TEST_P(Voids, PressesOnTheWallsOfAPore) {
-  Problem problem{.grid = {{7, 7, 7}},
-                  .materials = {{.E = 10, .nu = 0.25}, {.where = "max(abs(x - 3), abs(y - 4), abs(z - 3)) < 2", .is_void = true}},
-                  .loads = {{.on = "all", .pressure = 3}}};
-  EXPECT_LT(error_of(solve(problem, device()), Field::stress, uniform({-3, -3, -3, 0, 0, 0})), 1e-6);
+  Problem problem{
+      .grid = {{7, 7, 7}},
+      .materials = {{.E = 10, .nu = 0.25},
+                    {.where = "max(abs(x - 3), abs(y - 4), abs(z - 3)) < 2", .is_void = true}},
+      .loads = {{.on = "all", .pressure = 3}}};
+  EXPECT_LT(error_of(solve(problem, device()), Field::stress, uniform({-3, -3, -3, 0, 0, 0})),
+            1e-6);
 }
 
 TEST(RandomVoids, BearTheirOwnWeight) {
   for (std::uint32_t seed = 0; seed < 6; ++seed) {
-    const Problem problem{.image = random_labels({12, 13, 14}, 0.35 + 0.05 * seed, seed),
-                          .materials = {{.label = {0}, .is_void = true}, {.label = {1}, .E = 1, .nu = 0.3}},
-                          .fixes = {seed % 2 == 0 ? clamp("zmin") : Fix{.on = "zmin", .uz = 0}},
-                          .loads = {{.body = {0, 0, -1}}}};
+    const Problem problem{
+        .image = random_labels({12, 13, 14}, 0.35 + 0.05 * seed, seed),
+        .materials = {{.label = {0}, .is_void = true}, {.label = {1}, .E = 1, .nu = 0.3}},
+        .fixes = {seed % 2 == 0 ? clamp("zmin") : Fix{.on = "zmin", .uz = 0}},
+        .loads = {{.body = {0, 0, -1}}}};
     const Solution solution = solve(problem, Device::cpu());
     EXPECT_NEAR(solution.potential_energy / solution.strain_energy, -1, 1e-6) << seed;
-    EXPECT_NEAR(solution.applied_force[2], static_cast<double>(solution.unsupported_cells - solution.statistics()[1].cells), 1e-9) << seed;
+    EXPECT_NEAR(solution.applied_force[2],
+                static_cast<double>(solution.unsupported_cells - solution.statistics()[1].cells),
+                1e-9)
+        << seed;
   }
 }
 

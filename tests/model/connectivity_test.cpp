@@ -9,7 +9,9 @@ namespace fieldgrad {
 namespace {
 
 Body body_of(const NdArray& image) {
-  const Problem problem{.physics = Physics::heat, .image = image, .materials = {{.is_void = true}, {.label = {1}, .conductivity = 1}}};
+  const Problem problem{.physics = Physics::heat,
+                        .image = image,
+                        .materials = {{.is_void = true}, {.label = {1}, .conductivity = 1}}};
   return {problem, Geometry(problem), false, Device::cpu()};
 }
 
@@ -22,7 +24,8 @@ int count_by_brute_force(const Body& body, int most_axes) {
       const Site step{n % 3 - 1, n / 3 % 3 - 1, n / 9 - 1};
       const Site site = site_of(cells, cell);
       const Site other{site[0] + step[0], site[1] + step[1], site[2] + step[2]};
-      if (3 - std::ranges::count(step, 0) <= most_axes && body.is_solid(other)) sets.join(cell, static_cast<int>(offset_of(cells, other)));
+      if (3 - std::ranges::count(step, 0) <= most_axes && body.is_solid(other))
+        sets.join(cell, static_cast<int>(offset_of(cells, other)));
     }
   }
   int count = 0;
@@ -32,7 +35,8 @@ int count_by_brute_force(const Body& body, int most_axes) {
 
 TEST(Connectivity, CountsPartsAndPiecesAsBruteForceDoes) {
   for (std::uint32_t seed = 0; seed < 12; ++seed) {
-    const Body body = body_of(random_labels(seed % 3 == 0 ? Shape{30, 41} : Shape{37, 6, 9}, 0.05 + 0.04 * seed, seed));
+    const Body body = body_of(
+        random_labels(seed % 3 == 0 ? Shape{30, 41} : Shape{37, 6, 9}, 0.05 + 0.04 * seed, seed));
     const Connectivity connectivity(body);
     EXPECT_EQ(connectivity.parts(), count_by_brute_force(body, 3));
     EXPECT_EQ(connectivity.find_pieces().count, count_by_brute_force(body, 1));
@@ -42,16 +46,20 @@ TEST(Connectivity, CountsPartsAndPiecesAsBruteForceDoes) {
 TEST(Connectivity, ListsEachNodeOfMaterialOnce) {
   const Body body = body_of(random_labels({5, 6, 7}, 0.15, 1));
   for (const bool periodic : {false, true}) {
-    const Lattice lattice = periodic ? body.geometry().periodic_lattice() : body.geometry().lattice();
+    const Lattice lattice =
+        periodic ? body.geometry().periodic_lattice() : body.geometry().lattice();
     std::set<Index> expected;
     for (Index cell = 0; cell < lattice.cells.count(); ++cell) {
       const auto [x, y, z] = site_of(lattice.cells, cell);
-      for (int corner = 0; corner < 8 && body.is_solid(cell); ++corner) expected.insert(lattice.node_at(x, y, z, corner));
+      for (int corner = 0; corner < 8 && body.is_solid(cell); ++corner)
+        expected.insert(lattice.node_at(x, y, z, corner));
     }
     std::vector<Index> listed;
-    Connectivity(body).for_each_node_run(periodic, [&](int, const Site& first, int length, const Site&) {
-      for (int i = 0; i < length; ++i) listed.push_back(offset_of(lattice.nodes, first) + i);
-    });
+    Connectivity(body).for_each_node_run(periodic,
+                                         [&](int, const Site& first, int length, const Site&) {
+                                           for (int i = 0; i < length; ++i)
+                                             listed.push_back(offset_of(lattice.nodes, first) + i);
+                                         });
     EXPECT_THAT(listed, testing::ElementsAreArray(expected));
   }
 }

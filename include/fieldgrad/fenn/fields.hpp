@@ -52,7 +52,8 @@ class Fields {
  public:
   Fields() = default;
   /// Either state may be null.
-  Fields(Grid grid, std::shared_ptr<const SolvedState> solid, std::shared_ptr<const SolvedState> heat);
+  Fields(Grid grid, std::shared_ptr<const SolvedState> solid,
+         std::shared_ptr<const SolvedState> heat);
 
   /// With its size, and a spacing and an origin for each axis.
   const Grid& grid() const { return grid_; }
@@ -66,7 +67,8 @@ class Fields {
   /// Writes NAME.npy for each field into `npy_folder`, and all of them and the labels into
   /// `vti_file`. Either path may be empty. `after_each` may throw to stop it.
   void write(const std::vector<Field>& which, const std::filesystem::path& npy_folder,
-             const std::filesystem::path& vti_file, const std::function<void()>& after_each = {}) const;
+             const std::filesystem::path& vti_file,
+             const std::function<void()>& after_each = {}) const;
 
   /// A PNG of a scalar field, or of the size of a vector or tensor.
   void draw(Field which, const std::filesystem::path& file, const std::string& title) const;

@@ -59,6 +59,7 @@ Homogenized homogenize(const Problem& problem, const Device& device = Device::au
                        const HomogenizeOptions& options = {});
 
 /// Young's modulus, or conductivity, as a function of a unit direction.
-std::function<double(const std::array<double, 3>&)> directional_modulus(const Matrix& effective, int dimension);
+std::function<double(const std::array<double, 3>&)> directional_modulus(const Matrix& effective,
+                                                                        int dimension);
 
 }  // namespace fieldgrad

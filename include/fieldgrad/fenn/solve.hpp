@@ -62,6 +62,7 @@ class LoadStepError : public ConvergenceError {
 
 /// Throws InputError or ResourceError before any heavy work, and ConvergenceError if the tolerance
 /// is not reached.
-Solution solve(const Problem& problem, const Device& device = Device::automatic(), const SolverOptions& options = {});
+Solution solve(const Problem& problem, const Device& device = Device::automatic(),
+               const SolverOptions& options = {});
 
 }  // namespace fieldgrad

@@ -20,16 +20,26 @@ enum class Type { uint8, int8, uint16, int16, uint32, int32, uint64, int64, floa
 template <class Visitor>
 decltype(auto) visit_type(Type type, Visitor&& visitor) {
   switch (type) {
-    case Type::uint8: return visitor(std::uint8_t{});
-    case Type::int8: return visitor(std::int8_t{});
-    case Type::uint16: return visitor(std::uint16_t{});
-    case Type::int16: return visitor(std::int16_t{});
-    case Type::uint32: return visitor(std::uint32_t{});
-    case Type::int32: return visitor(std::int32_t{});
-    case Type::uint64: return visitor(std::uint64_t{});
-    case Type::int64: return visitor(std::int64_t{});
-    case Type::float32: return visitor(float{});
-    default: return visitor(double{});
+    case Type::uint8:
+      return visitor(std::uint8_t{});
+    case Type::int8:
+      return visitor(std::int8_t{});
+    case Type::uint16:
+      return visitor(std::uint16_t{});
+    case Type::int16:
+      return visitor(std::int16_t{});
+    case Type::uint32:
+      return visitor(std::uint32_t{});
+    case Type::int32:
+      return visitor(std::int32_t{});
+    case Type::uint64:
+      return visitor(std::uint64_t{});
+    case Type::int64:
+      return visitor(std::int64_t{});
+    case Type::float32:
+      return visitor(float{});
+    default:
+      return visitor(double{});
   }
 }
 

@@ -19,7 +19,8 @@ class Value {
   Value(std::string expression) : content_(std::move(expression)) {}
   Value(const char* expression) : content_(std::string(expression)) {}
   /// `name` is what messages call it, such as its file.
-  Value(NdArray array, std::string name = "the array") : content_(std::move(array)), name_(std::move(name)) {}
+  Value(NdArray array, std::string name = "the array")
+      : content_(std::move(array)), name_(std::move(name)) {}
 
   explicit operator bool() const { return content_.index() != 0; }
 

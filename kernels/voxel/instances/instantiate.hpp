@@ -18,7 +18,8 @@
 namespace fieldgrad {
 
 template <class Kernel, class Stored, class Finish>
-void sweep(const Device& device, const Sweep<Kernel, Stored>& work, const Finish& finish, double* sum) {
+void sweep(const Device& device, const Sweep<Kernel, Stored>& work, const Finish& finish,
+           double* sum) {
   if constexpr (with_cuda) {
     if (device.is_cuda()) return cuda::sweep(device, work, finish, sum);
   }
@@ -33,20 +34,20 @@ void sweep(const Device& device, const Sweep<Kernel, Stored>& work, const Finish
 #define FIELDGRAD_TYPE(...) __VA_ARGS__
 
 /// The kernel and the finish are given in parentheses.
-#define FIELDGRAD_SWEEP(Kernel, Stored, Finish)                                          \
+#define FIELDGRAD_SWEEP(Kernel, Stored, Finish)                                                  \
   template void FIELDGRAD_SWEEP_NAME(const Device&, const Sweep<FIELDGRAD_TYPE Kernel, Stored>&, \
                                      const FIELDGRAD_TYPE Finish&, double*)
 
 /// All that operators.cpp asks of a law's stiffness.
-#define FIELDGRAD_STIFFNESS(Law, Cubic)                                                        \
-  FIELDGRAD_SWEEP((Stiffness<Law, float, Cubic>), float, (Store<Law::components, float>));     \
-  FIELDGRAD_SWEEP((Stiffness<Law, float, Cubic>), float, (Relax<Law::components, false>));     \
-  FIELDGRAD_SWEEP((Stiffness<Law, float, Cubic>), float, (Relax<Law::components, true>));      \
-  FIELDGRAD_SWEEP((Stiffness<Law, double, Cubic>), float, (Product<Law::components, float>));  \
-  FIELDGRAD_SWEEP((Stiffness<Law, double, Cubic>), double, (Store<Law::components, double>));  \
+#define FIELDGRAD_STIFFNESS(Law, Cubic)                                                       \
+  FIELDGRAD_SWEEP((Stiffness<Law, float, Cubic>), float, (Store<Law::components, float>));    \
+  FIELDGRAD_SWEEP((Stiffness<Law, float, Cubic>), float, (Relax<Law::components, false>));    \
+  FIELDGRAD_SWEEP((Stiffness<Law, float, Cubic>), float, (Relax<Law::components, true>));     \
+  FIELDGRAD_SWEEP((Stiffness<Law, double, Cubic>), float, (Product<Law::components, float>)); \
+  FIELDGRAD_SWEEP((Stiffness<Law, double, Cubic>), double, (Store<Law::components, double>)); \
   FIELDGRAD_SWEEP((Stiffness<Law, double, Cubic>), double, (Product<Law::components, double>))
 
-#define FIELDGRAD_LAW(Law)        \
+#define FIELDGRAD_LAW(Law)         \
   FIELDGRAD_STIFFNESS(Law, false); \
   FIELDGRAD_SWEEP((GradientLoad<Law>), double, (Store<Law::components, double>))
 // NOLINTEND(bugprone-macro-parentheses)

@@ -227,7 +227,7 @@ class ProblemReader {
   void read_image_of(const Entry& grid) {
     const std::filesystem::path path = input(grid["image"]);
     const RawLayout layout = raw_layout(grid);
-    Image image = grid["image"].blame([&] { return read_image(path, layout); });
+    Image image = grid["image"].blame([&] { return read_image(path, layout, grid["thresholds"] ? Colours::to_brightness : Colours::refuse); });
     job_.inputs.insert(job_.inputs.end(), image.files.begin(), image.files.end());
     Grid& out = problem_.grid;
     if (out.spacing.empty()) out.spacing = image.spacing;

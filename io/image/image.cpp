@@ -19,17 +19,17 @@ Image read_npy_image(const std::filesystem::path& path) {
 
 }  // namespace
 
-Image read_image(const std::filesystem::path& path, const RawLayout& layout) {
+Image read_image(const std::filesystem::path& path, const RawLayout& layout, Colours colours) {
   std::error_code error;
-  if (std::filesystem::is_directory(path, error)) return read_slices(path);
+  if (std::filesystem::is_directory(path, error)) return read_slices(path, colours);
   if (error) refuse_file(path, "cannot be read: {}", error.message());
 
   const auto is = [extension = extension_of(path)](auto... candidates) {
     return ((extension == candidates) || ...);
   };
   if (is(".npy", ".npz")) return read_npy_image(path);
-  if (is(".tif", ".tiff", ".btf", ".tf8")) return read_tiff(path);
-  if (is(".png")) return read_png(path);
+  if (is(".tif", ".tiff", ".btf", ".tf8")) return read_tiff(path, colours);
+  if (is(".png")) return read_png(path, colours);
   if (is(".mhd", ".mha")) return read_metaimage(path);
   if (is(".raw", ".bin", ".vol", ".dat", ".img") || layout.type) return read_raw(path, layout);
   refuse_file(path,

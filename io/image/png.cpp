@@ -29,7 +29,7 @@ void take_bytes(png_structp png, png_bytep destination, std::size_t count) {
 
 }  // namespace
 
-Image read_png(const std::filesystem::path& path) {
+Image read_png(const std::filesystem::path& path, Colours colours) {
   const InputFile file(path);
   const std::string bytes = file.read_up_to(0, file.size());
   std::string_view unread = bytes;
@@ -70,7 +70,7 @@ Image read_png(const std::filesystem::path& path) {
     }
     png_read_end(png, nullptr);
   });
-  return {.values = grey_of(path, pixels, channels >= 3 ? 3 : 1), .files = {path}};
+  return {.values = grey_of(path, pixels, channels >= 3, colours), .files = {path}};
 }
 
 }  // namespace fieldgrad

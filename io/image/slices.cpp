@@ -71,12 +71,12 @@ void expect_one_series(const std::filesystem::path& folder, const std::vector<Sl
 
 }  // namespace
 
-Image read_slices(const std::filesystem::path& folder) {
+Image read_slices(const std::filesystem::path& folder, Colours colours) {
   const std::vector<SliceName> names = sorted_names(folder);
   expect_one_series(folder, names);
   const auto read = [&](const std::filesystem::path& path) {
-    if (extension_of(path) == ".png") return read_png(path);
-    return read_tiff(path, names.size() > 1 ? TiffRole::slice : TiffRole::whole_image);
+    if (extension_of(path) == ".png") return read_png(path, colours);
+    return read_tiff(path, colours, names.size() > 1 ? TiffRole::slice : TiffRole::whole_image);
   };
   Image image = read(folder / names[0].name);
   if (names.size() == 1) return image;

@@ -64,7 +64,7 @@ Type type_for(const std::filesystem::path& path, const PixelLayout& layout) {
               describe(layout));
 }
 
-NdArray decode_pages(TiffFile& opened, const std::vector<TiffPage>& pages, Type type) {
+NdArray decode_pages(TiffFile& opened, const std::vector<TiffPage>& pages, Type type, Colours colours) {
   const std::filesystem::path& path = opened.file().path();
   const PixelLayout& layout = pages[0].layout;
   const Shape page_shape{layout.height, layout.width, layout.channels};
@@ -72,7 +72,7 @@ NdArray decode_pages(TiffFile& opened, const std::vector<TiffPage>& pages, Type 
     const NdArray pixels = allocate_for(path, page_shape, type);
     tiff.select(pages[z]);
     tiff.decode(pixels, z + 1);
-    return grey_of(path, pixels, layout.photometric == PHOTOMETRIC_RGB ? 3 : 1);
+    return grey_of(path, pixels, layout.photometric == PHOTOMETRIC_RGB, colours);
   };
   if (pages.size() == 1) return decode(opened, 0);
 
@@ -98,7 +98,7 @@ NdArray read_back_to_back(const TiffFile& tiff, const std::vector<TiffPage>& pag
 
 }  // namespace
 
-Image read_tiff(const std::filesystem::path& path, TiffRole role) {
+Image read_tiff(const std::filesystem::path& path, Colours colours, TiffRole role) {
   TiffFile tiff(path);
   const std::vector<TiffPage> pages = slices_among(tiff.list_pages());
   if (pages.empty()) refuse_file(path, "holds only transparency masks; save it as a grey image");
@@ -132,7 +132,7 @@ Image read_tiff(const std::filesystem::path& path, TiffRole role) {
                   slices, counted(pages.size(), "page"));
     }
   }
-  image.values = decode_pages(tiff, pages, type);
+  image.values = decode_pages(tiff, pages, type, colours);
   return image;
 }
 

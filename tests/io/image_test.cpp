@@ -98,6 +98,13 @@ TEST_F(PngImage, RefusesColourAndAPictureHeldInTransparency) {
   EXPECT_TRUE(image_refused(path, {"transparency"}));
 }
 
+TEST_F(PngImage, GivesTheBrightnessOfColoursOnRequest) {
+  save_png(path, NdArray({1, 2, 3}, std::vector<std::uint8_t>{5, 5, 5, 100, 9, 200}));
+  const NdArray grey = read_image(path, {}, Colours::to_brightness).values;
+  EXPECT_EQ(grey[0], 5);
+  EXPECT_EQ(grey[1], 58);
+}
+
 TEST_F(PngImage, RefusesTruncatedAndForeignFiles) {
   save_png(path, scrambled({9, 13}, Type::uint8));
   EXPECT_TRUE(image_refused(cut_short(path, 30), {"truncated"}));

@@ -135,6 +135,7 @@ Entry Entry::required(std::string_view key, std::string_view advice) const {
 std::vector<Entry> Entry::items() const {
   std::vector<Entry> entries;
   const std::size_t count = is_list() ? node_->as_array()->size() : node_ != nullptr ? 1 : 0;
+  entries.reserve(count);
   for (std::size_t n = 0; n < count; ++n) {
     entries.push_back(child(is_list() ? node_->as_array()->get(n) : node_,
                             fmt::format("{}[{}]", path_, n), name_));

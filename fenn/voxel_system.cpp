@@ -157,7 +157,10 @@ LinearSystem::Balance VoxelSystem::settle(const double* u, double* r, const doub
 LinearSystem::Balance VoxelSystem::residual(const double* u, double* r, const double* expected) {
   const double energy = product(u, r, stiffness_energy_);
   Balance balance = settle(u, r, expected);
-  balance.energy = base_ ? *base_ + energy - 2 * balance.energy : energy;
+  // A good conductor that is weakly cooled has nearly all of its energy in convection, which would
+  // hide any error in its gradients.
+  balance.energy =
+      base_ ? *base_ + energy - 2 * balance.energy : std::max(stiffness_energy_, 1e-12 * energy);
   return balance;
 }
 

@@ -45,7 +45,7 @@ class Backend : public std::enable_shared_from_this<Backend> {
  protected:
   /// `room` is how much a pool may keep idle without raising the peak.
   virtual std::shared_ptr<void> take(std::size_t bytes, std::size_t room) = 0;
-  virtual void give_back(std::shared_ptr<void> /*block*/, std::size_t /*bytes*/) {}
+  virtual void give_back(const std::shared_ptr<void>& /*block*/, std::size_t /*bytes*/) {}
 
  private:
   std::mutex mutex_;  // Results may be dropped on any thread.

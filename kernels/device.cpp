@@ -20,7 +20,8 @@ std::shared_ptr<void> Backend::allocate(std::size_t bytes) {
   return {memory, [self = shared_from_this(), block = std::move(block), bytes](void*) mutable {
             const std::scoped_lock lock(self->mutex_);
             self->live_ -= bytes;
-            self->give_back(std::move(block), bytes);
+            self->give_back(block, bytes);
+            block.reset();  // Before the backend can go.
           }};
 }
 

@@ -95,7 +95,7 @@ std::shared_ptr<void> allocate_host(std::size_t bytes) {
 std::string describe_bytes(double bytes) {
   constexpr double mebibyte = 1 << 20;
   constexpr double gibibyte = 1 << 30;
-  const std::string exact = with_commas(bytes) + " bytes";
+  std::string exact = with_commas(bytes) + " bytes";
   if (bytes < mebibyte) return exact;
   return bytes < gibibyte ? fmt::format("{} ({:.1f} MiB)", exact, bytes / mebibyte)
                           : fmt::format("{} ({:.1f} GiB)", exact, bytes / gibibyte);

@@ -127,6 +127,7 @@ int FreeMotions::settle(NodalLoads& loads, double all_loads, const Body& body,
   const Index volume = body.geometry().nodes().count();
   loads.make_dense(body.host(), components_ * volume);
   std::vector<Drive> drives;
+  drives.reserve(parts_.size());
   for (const Part& part : parts_) {
     drives.push_back({0, Eigen::VectorXd::Zero(part.motions.cols()),
                       Eigen::VectorXd::Zero(part.motions.cols())});

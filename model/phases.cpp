@@ -88,9 +88,10 @@ class BlockSorter {
   void sort(const Rows& rows, PhaseIndex* out) {
     if (!labelled_) return sort_span(0, rows.begin(), rows.end(), out);
     problem_.image.visit([&](auto image) {
-      for (Index first = rows.begin(), last = first; first < rows.end(); first = last) {
-        while (++last < rows.end() && image[last] == image[first]) {
-        }
+      for (Index first = rows.begin(), last = 0; first < rows.end(); first = last) {
+        const auto differs = [value = image[first]](auto other) { return other != value; };
+        last = std::find_if(image.begin() + first + 1, image.begin() + rows.end(), differs) -
+               image.begin();
         sort_span(label_of(image[first], first), first, last, out);
       }
     });

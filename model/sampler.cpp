@@ -8,7 +8,7 @@
 namespace fieldgrad {
 
 Sampler::Sampler(const Value& value, const std::string& key, const Sources& sources,
-                 const Geometry& geometry, SamplerOptions options)
+                 const Geometry& geometry, const SamplerOptions& options)
     : geometry_(geometry), source_(sources(key)), name_(key.substr(key.rfind('.') + 1)) {
   if (const std::string* text = value.expression()) {
     provenance_ = fmt::format(", from \"{}\",", *text);

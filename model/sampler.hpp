@@ -22,7 +22,7 @@ class Sampler {
  public:
   /// `key` is as for Sources, and its last part names the value in messages.
   Sampler(const Value& value, const std::string& key, const Sources& sources,
-          const Geometry& geometry, SamplerOptions options = {});
+          const Geometry& geometry, const SamplerOptions& options = {});
 
   /// At `local` cell lengths from the lowest corner of a cell. An array on nodes is interpolated.
   double operator()(const Site& cell, const Point& local = {});

@@ -73,7 +73,7 @@ class TensorReader {
       refuse("E", "and nu, orthotropic and stiffness each state the whole stiffness; keep one");
     }
     if (!material_.stiffness.empty()) {
-      const MatrixXd given = symmetric(material_.stiffness, "stiffness", triangle(dimension_), 6);
+      MatrixXd given = symmetric(material_.stiffness, "stiffness", triangle(dimension_), 6);
       require_positive(given, "stiffness", "check its signs and the order xx, yy, zz, yz, xz, xy");
       planar = given.rows() == 3;
       if (!planar) return given;

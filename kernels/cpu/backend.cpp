@@ -80,9 +80,9 @@ std::shared_ptr<void> CpuBackend::take(std::size_t bytes, std::size_t room) {
   return allocate_host(bytes);
 }
 
-void CpuBackend::give_back(std::shared_ptr<void> block, std::size_t bytes) {
+void CpuBackend::give_back(const std::shared_ptr<void>& block, std::size_t bytes) {
   if (bytes < worth_pooling) return;
-  idle_.push_back({std::move(block), bytes});
+  idle_.push_back({block, bytes});
   idle_bytes_ += bytes;
 }
 

@@ -32,7 +32,7 @@ class CpuBackend final : public Backend {
   };
 
   std::shared_ptr<void> take(std::size_t bytes, std::size_t room) override;
-  void give_back(std::shared_ptr<void> block, std::size_t bytes) override;
+  void give_back(const std::shared_ptr<void>& block, std::size_t bytes) override;
 
   int threads_;
   int vector_bytes_;

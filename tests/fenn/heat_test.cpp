@@ -52,6 +52,13 @@ TEST_P(Heat, LosesAFluxByConvection) {
   }
 }
 
+TEST_P(Heat, HasTheRightFluxInAWeaklyCooledConductor) {
+  Problem problem = bar(2);
+  problem.grid.cells = {40, 30};
+  problem.loads = {{.on = "xmin", .flux = 6}, {.on = "xmax", .convection = Convection{1e-7, 20}}};
+  EXPECT_LT(error_of(solve(problem, device()), Field::heat_flux, uniform({6, 0})), 1e-6);
+}
+
 TEST_P(Heat, ResolvesSmallDifferencesOfLargeTemperatures) {
   Problem problem = bar(3);
   problem.fixes = {{.on = "xmin", .temperature = 1000},

@@ -16,7 +16,6 @@ namespace fs = std::filesystem;
 constexpr const char* vti_name = "fields.vti";
 constexpr const char* curve_name = "force_displacement.png";
 constexpr const char* directional_name = "directional.png";
-constexpr const char* partial_name = "last-converged";
 
 Device open_device(const std::string& name) {
   try {
@@ -68,7 +67,7 @@ class Run {
       print_closing(picture_name(job_));
     } catch (const LoadStepError& error) {
       // Beside earlier results, which stay whole.
-      OutputFolder partial(folder_.path() / partial_name, job_.inputs, planned_files(job_));
+      OutputFolder partial(folder_.path() / partial_folder, job_.inputs, planned_files(job_));
       write(error.last_converged(), partial, false);
       throw ConvergenceError(fmt::format("{}. The last converged step is in {}", error.what(),
                                          partial.path().string()));

@@ -227,7 +227,10 @@ class ProblemReader {
   void read_image_of(const Entry& grid) {
     const std::filesystem::path path = input(grid["image"]);
     const RawLayout layout = raw_layout(grid);
-    Image image = grid["image"].blame([&] { return read_image(path, layout, grid["thresholds"] ? Colours::to_brightness : Colours::refuse); });
+    Image image = grid["image"].blame([&] {
+      return read_image(path, layout,
+                        grid["thresholds"] ? Colours::to_brightness : Colours::refuse);
+    });
     job_.inputs.insert(job_.inputs.end(), image.files.begin(), image.files.end());
     Grid& out = problem_.grid;
     if (out.spacing.empty()) out.spacing = image.spacing;
@@ -254,6 +257,11 @@ class ProblemReader {
       }
     }
     if (const Entry deviation = grid["smooth"]) {
+      const bool labelled = std::ranges::any_of(problem_.materials,
+                                                [](const Material& m) { return !m.label.empty(); });
+      if (labelled && problem_.thresholds.empty())
+        deviation.refuse(
+            "blurs labels into grey values; give thresholds to turn those into labels again");
       const std::vector<double> cells = deviation.numbers();
       image.values = deviation.blame([&] { return smooth(image.values, cells); });
     }
@@ -284,7 +292,7 @@ Job read_job(const std::filesystem::path& file) {
   root.allow({"task", "physics", "plane", "thickness", "reference_temperature", "boundary", "cases",
               "grid", "material", "fix", "load", "solver", "output"});
   problem.physics = static_cast<Physics>(
-      root.required("physics", "give one such as physics = \"elasticity\" on the first line")
+      root.required("physics", "give one such as physics = \"elasticity\" above the first [table]")
           .choice(physics_names));
   if (root["plane"]) problem.plane = static_cast<Plane>(root["plane"].choice({"stress", "strain"}));
   if (root["thickness"]) problem.thickness = root["thickness"].number();

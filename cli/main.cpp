@@ -51,7 +51,8 @@ int run_program(int count, char** arguments) {
   try {
     program.parse(count, arguments);
   } catch (const CLI::ParseError& error) {
-    return program.exit(error) == 0 ? done : bad_input;
+    if (program.exit(error) == 0) return done;
+    return fail(bad_input, "usage: fieldgrad run|check PROBLEM.toml");
   }
 
   cli::catch_interrupts();

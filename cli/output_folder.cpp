@@ -51,17 +51,29 @@ void remove_abandoned(const fs::path& folder) {
   }
 }
 
+// With itself, if it is ours at all.
 std::vector<fs::path> files_listed_in(const fs::path& file) {
   const auto earlier = nlohmann::json::parse(std::ifstream(file), nullptr, false);
   std::vector<fs::path> names;
   if (!earlier.is_object() || !earlier.contains("fieldgrad") || !earlier.contains("files"))
     return names;
+  names.emplace_back(manifest);
   for (const nlohmann::json& item : earlier["files"]) {
     if (!item.is_string()) continue;
     const fs::path name = item.get<std::string>();
     if (name.is_relative() && std::ranges::count(name, "..") == 0) names.push_back(name);
   }
   return names;
+}
+
+// Gives the file the first unused name of NAME.~1~, NAME.~2~ and so on.
+fs::path set_aside(const fs::path& file) {
+  for (int n = 1;; ++n) {
+    fs::path backup = fmt::format("{}.~{}~", file.string(), n);
+    if (fs::exists(fs::symlink_status(backup))) continue;
+    fs::rename(file, backup);
+    return backup;
+  }
 }
 
 }  // namespace
@@ -145,6 +157,11 @@ void OutputFolder::commit(nlohmann::ordered_json result) {
   }
   const std::vector<fs::path> earlier = files_listed_in(folder_ / manifest);
   names.emplace_back(manifest);
+  for (const fs::path& name : names) {
+    if (std::ranges::count(earlier, name) > 0 || !fs::exists(folder_ / name)) continue;
+    fmt::print(stderr, "{} was not an earlier result, so it is kept as {}\n",
+               (folder_ / name).string(), set_aside(folder_ / name).filename().string());
+  }
   // Freeing a large file takes a while. A second name for each that is replaced puts that off
   // until all the renames, which then take microseconds, are done.
   for (std::size_t n = 0; n < names.size(); ++n) {
@@ -153,6 +170,9 @@ void OutputFolder::commit(nlohmann::ordered_json result) {
   }
   for (const fs::path& name : names) fs::rename(staging_ / name, folder_ / name);
   remove_stale(earlier, names);
+  std::vector<fs::path> partial = files_listed_in(folder_ / partial_folder / manifest);
+  for (fs::path& name : partial) name = partial_folder / name;
+  remove_stale(partial, {});
 }
 
 void OutputFolder::remove_stale(const std::vector<fs::path>& earlier,

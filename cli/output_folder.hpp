@@ -6,6 +6,9 @@
 
 namespace fieldgrad::cli {
 
+/// Within an output folder, where a failed run leaves what it has. The next success clears it.
+inline constexpr const char* partial_folder = "last-converged";
+
 /// Results are written into a hidden folder, and moved into place only when all are whole. Until
 /// `commit`, earlier results are untouched; without it, nothing is left behind.
 class OutputFolder {
@@ -23,6 +26,7 @@ class OutputFolder {
 
   /// Adds the list of files to `result`, writes it as result.json, and moves all into place. The
   /// files that an earlier result.json lists are removed, so that none passes for a new result.
+  /// Any other file that is in the way is renamed.
   void commit(nlohmann::ordered_json result);
 
  private:

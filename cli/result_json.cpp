@@ -98,6 +98,7 @@ Json to_json(const Job& job, const Device& device, const Solution& solution, boo
   json["potential_energy"] = solution.potential_energy;
   if (physics != Physics::heat) {
     json["reactions"] = solution.reactions;
+    json["reaction_moments"] = solution.reaction_moments;
     json["applied_force"] = solution.applied_force;
   }
   if (physics == Physics::heat || physics == Physics::thermoelasticity) {

@@ -58,28 +58,26 @@ std::vector<Index> envelope(const Lattice& lattice, int components,
   return first;
 }
 
-// The cell matrix for a unit value of each constant, as [constant][row][column].
+// One cell's matrix, as [row][column]. It is in double, so that rigid motions stay free of force.
 template <class Law>
-std::vector<double> unit_matrices(const Lattice& lattice) {
+void cell_matrix(const Lattice& lattice, const CellConstants<float>& source, Index cell,
+                 std::vector<double>& matrix) {
   constexpr int corners = 1 << Law::dimension;
   const Stiffness<Law, double> stiffness(lattice);
-  std::vector<double> matrices;
-  for (int k = 0; k < Law::constants; ++k) {
-    double constants[Law::constants] = {};
-    constants[k] = 1;
-    for (int row = 0; row < Law::components * corners; ++row) {
-      double modes[Law::components][corners] = {};
-      double forces[Law::components][corners];
-      modes[row / corners][row % corners] = 1;
-      to_modes(modes[row / corners]);
-      run_cell(stiffness, modes, constants, forces);
-      for (auto& component : forces) {
-        to_corners(component);
-        matrices.insert(matrices.end(), component, component + corners);
-      }
+  double constants[Law::constants];
+  for (int k = 0; k < Law::constants; ++k) constants[k] = source.at(cell, k);
+  matrix.clear();
+  for (int row = 0; row < Law::components * corners; ++row) {
+    double modes[Law::components][corners] = {};
+    double forces[Law::components][corners];
+    modes[row / corners][row % corners] = 1;
+    to_modes(modes[row / corners]);
+    run_cell(stiffness, modes, constants, forces);
+    for (auto& component : forces) {
+      to_corners(component);
+      matrix.insert(matrix.end(), component, component + corners);
     }
   }
-  return matrices;
 }
 
 }  // namespace
@@ -111,17 +109,11 @@ CoarseSolver::CoarseSolver(const Device& device, const Medium<float>& medium,
     is_free[i] = static_cast<char>(held[i % volume].is_free(static_cast<int>(i / volume)));
   }
 
-  const std::vector<double> units =
-      visit_law(medium.law, [&]<class Law>(Law) { return unit_matrices<Law>(medium.lattice); });
-  std::vector<double> matrix(units.size() / medium.law.constants());
+  std::vector<double> matrix;
   for_each_cell(medium.lattice, medium.law.components(), [&](Index cell, const auto& unknowns) {
-    std::ranges::fill(matrix, 0);
-    for (int k = 0; k < medium.law.constants(); ++k) {
-      const double constant = constants.at(cell, k);
-      for (std::size_t n = 0; n < matrix.size(); ++n) {
-        matrix[n] += constant * units[k * matrix.size() + n];
-      }
-    }
+    visit_level_law(medium.law, [&]<class Law>(Law) {
+      cell_matrix<Law>(medium.lattice, constants, cell, matrix);
+    });
     const double* entry = matrix.data();
     for (const Index i : unknowns) {
       for (const Index j : unknowns) {

@@ -16,26 +16,38 @@ namespace {
 constexpr double smallest_step = 1e-4;
 constexpr int quick_newton = 5;
 
+int constants_per_cell(int dimension) {
+  return LawKind{.dimension = dimension, .corotated = true}.constants();
+}
+
 // The tangent works in float, in the units of the multigrid: lengths in cells, and forces such
 // that the stiffness is near 1. A step and its loads are therefore scaled on the way in and out.
 class Tangent final : public LinearSystem {
  public:
-  explicit Tangent(VoxelSystem& system)
+  Tangent(VoxelSystem& system, double modulus)
       : system_(system),
+        modulus_(modulus),
         device_(system.device()),
         state_(device_, system.medium().unknowns()),
         narrowed_(device_, state_.size()),
+        cells_(device_, constants_per_cell(system.medium().lattice.dimension) *
+                            system.medium().lattice.cells.count()),
+        corotated_(device_, cells_.size()),
         sum_(device_, 1) {}
 
   void linearise(const Array<double>& u, const Array<double>& loads) {
     for_each(device_, u.size(),
              Narrow{u.data(), 1 / system_.medium().lattice.spacing[0], state_.data()});
+    linearise_cells(device_, system_.medium(), modulus_, u.data(), cells_.data(),
+                    corotated_.data());
+    system_.multigrid().turn(corotated_);
     loads_ = loads;
     size_ = 0;
   }
 
   double multiply(const float* p, double* q) override {
-    tangent_product(device_, system_.multigrid().finest(), state_.data(), p, q, sum_.data());
+    tangent_product(device_, system_.multigrid().finest().lattice, cells_.data(), state_.data(), p,
+                    q, sum_.data());
     return sum_.to_vector().front();
   }
 
@@ -67,8 +79,9 @@ class Tangent final : public LinearSystem {
 
  private:
   VoxelSystem& system_;
+  double modulus_;
   const Device& device_;
-  Array<float> state_, narrowed_;
+  Array<float> state_, narrowed_, cells_, corotated_;
   Array<double> loads_, sum_;
   double size_ = 0;
 };
@@ -79,7 +92,7 @@ class NeoHookeanBody final : public NonlinearSystem {
       : body_(body),
         device_(body.system().device()),
         options_(options),
-        tangent_(body.system()),
+        tangent_(body.system(), body.model().body.modulus()),
         sum_(device_, 1) {}
 
   double residual(const Array<double>& u, const Array<double>& r) override {
@@ -120,35 +133,37 @@ class NeoHookeanBody final : public NonlinearSystem {
   Array<double> sum_;
 };
 
-// Which force and displacement the curve shows.
+// Which force and displacement the curve shows: a pair whose product is work.
 class Gauge {
  public:
   explicit Gauge(const SupportedBody& body) : body_(body) {
-    const std::size_t fixes = body.model().fixes;
-    const Supports& supports = body.model().supports;
-    Matrix means(fixes, std::vector<double>(supports.size()));
-    for (std::size_t c = 0; c < supports.size(); ++c) {
-      std::vector<double> counts(fixes);
-      for (const Prescribed& entry : supports[c]) ++counts[entry.fix];
-      for (const Prescribed& entry : supports[c])
-        means[entry.fix][c] += entry.value / counts[entry.fix];
+    const VoxelModel& model = body.model();
+    std::vector<double> squares(model.fixes);
+    for (const std::vector<Prescribed>& entries : model.supports) {
+      std::vector<double> counts(model.fixes);
+      for (const Prescribed& entry : entries) ++counts[entry.fix];
+      for (const Prescribed& entry : entries)
+        squares[entry.fix] += entry.value * entry.value / counts[entry.fix];
     }
-    for (std::size_t f = 0; f < fixes; ++f) {
-      const double length =
-          std::sqrt(std::inner_product(means[f].begin(), means[f].end(), means[f].begin(), 0.0));
-      if (length <= travel_) continue;
-      travel_ = length;
-      fix_ = f;
-      motion_ = means[f];
+    if (squares.empty()) return;
+    const auto fix = std::ranges::max_element(squares) - squares.begin();
+    travel_ = std::sqrt(squares[fix]);
+    for (int c = 0; c < model.body.components(); ++c) {
+      for (const Prescribed& entry : model.supports[c]) {
+        if (entry.fix != fix || entry.value == 0) continue;
+        motion_.unknowns.push_back(c * model.body.geometry().nodes().count() + entry.node);
+        motion_.values.push_back(entry.value);
+      }
     }
   }
 
-  void read(const Array<double>& u, LoadStep& step) const {
+  void read(const Array<double>& u, const Array<double>& residual, LoadStep& step) const {
     if (travel_ > 0) {
+      const std::vector<double> forces =
+          gather(body_.system().device(), residual, motion_.unknowns);
       step.displacement = step.load_factor * travel_;
       step.force =
-          std::inner_product(motion_.begin(), motion_.end(), step.reactions[fix_].begin(), 0.0) /
-          travel_;
+          -std::inner_product(forces.begin(), forces.end(), motion_.values.begin(), 0.0) / travel_;
     } else if (const double gross = body_.model().gross_load; gross > 0) {
       step.force = step.load_factor * gross;
       step.displacement = body_.work(u) / gross;
@@ -158,8 +173,7 @@ class Gauge {
  private:
   const SupportedBody& body_;
   double travel_ = 0;
-  std::size_t fix_ = 0;
-  std::vector<double> motion_;
+  SparseVector motion_;
 };
 
 const char* describe(NewtonResult::Outcome outcome) {
@@ -232,7 +246,8 @@ Deformed solve_large_deformation(SupportedBody& body, const SolverOptions& optio
     result.curve.push_back({.load_factor = reached,
                             .reactions = body.reactions(residual, reached),
                             .newton_iterations = outcome.iterations});
-    gauge.read(result.u, result.curve.back());
+    gauge.read(result.u, residual, result.curve.back());
+    result.moments = body.reaction_moments(residual, result.u);
     if (outcome.iterations <= quick_newton) step = std::min(2 * step, largest_step);
   }
   return result;

@@ -5,12 +5,14 @@
 
 namespace fieldgrad {
 
-/// For each unknown, beside what a linear solve holds: six vectors in double and two in float.
-inline constexpr double large_deformation_bytes = 6 * sizeof(double) + 2 * sizeof(float);
+/// For each unknown, beside what a linear solve holds: five vectors in double, two in float, and
+/// its share of the cells' gradients and rotations.
+inline constexpr double large_deformation_bytes = 5 * sizeof(double) + 10 * sizeof(float);
 
 struct Deformed {
   Array<double> u;  ///< At the last step of the curve.
   std::vector<LoadStep> curve;
+  Matrix moments;  ///< Of the reactions, at that step.
   int iterations = 0;
   double error = 0;
   std::string failure;  ///< Why the curve ends short of the full load, if it does.
@@ -20,7 +22,8 @@ struct Deformed {
 void check_large_deformation(const Problem& problem, const Geometry& geometry);
 
 /// Raises all loads and prescribed displacements together, in steps that shrink where Newton's
-/// method fails and grow again where it is quick. The linear multigrid preconditions the tangent.
+/// method fails and grow again where it is quick. The linear multigrid, turned with each cell,
+/// preconditions the tangent.
 Deformed solve_large_deformation(SupportedBody& body, const SolverOptions& options);
 
 }  // namespace fieldgrad

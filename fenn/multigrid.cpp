@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "kernels/loops.hpp"
 #include "kernels/vector_ops.hpp"
@@ -23,6 +24,8 @@ constexpr float support_spring = 0.5F;
 // Chebyshev's degree on the finest level, the next, and all others, where steps cost little.
 constexpr std::array<int, 3> degrees{2, 3, 6};
 constexpr int highest_degree = 64;
+constexpr int patience = 100;                  // Iterations.
+constexpr double dearest_factorisation = 5e9;  // Multiply-adds: about two seconds.
 constexpr double span_per_squared_degree = 2.5;
 
 // The longest side of a cell over its shortest.
@@ -70,14 +73,19 @@ bool is_coarsest(const Device& device, const Medium<float>& level, Index finest_
   return CoarseSolver::cost(device, level.lattice, level.law.components()) <= budget;
 }
 
+void coarsen_constants(const Device& device, const Medium<float>& fine,
+                       const Medium<float>& coarse) {
+  for_each(device, coarse.lattice.cells,
+           CoarsenCell{fine.lattice, coarse.lattice, fine.constants(), fine.stored_constants(),
+                       coarse.values.data()});
+}
+
 Medium<float> coarsened(const Device& device, const Medium<float>& fine) {
   Medium<float> coarse = fine;
   coarse.lattice = coarsened(fine.lattice);
   coarse.phase = {};
   coarse.values = Array<float>(device, fine.stored_constants() * coarse.lattice.cells.count());
-  for_each(device, coarse.lattice.cells,
-           CoarsenCell{fine.lattice, coarse.lattice, fine.constants(), fine.stored_constants(),
-                       coarse.values.data()});
+  coarsen_constants(device, fine, coarse);
   return coarse;
 }
 
@@ -113,14 +121,36 @@ Multigrid::Multigrid(const Device& device, const Medium<double>& medium, double 
     restrict_to(device, {fine.medium.lattice, coarse.medium.lattice, medium.law.components()},
                 (levels_.size() == 2 ? fine.other : fine.springs).data(), coarse.springs.data());
   }
-  coarsest_.emplace(device, levels_.back().medium, levels_.back().diagonal, levels_.back().springs);
   const Level& top = levels_.front();
   for (std::size_t n = 0; n < particles.size() && levels_.size() > 1; ++n) {
     corrections_.emplace_back(device, particles[n], top.medium.lattice, medium.law.components(),
                               bound_cells(top), top.diagonal, top.springs);
   }
-  sums_ = Array<double>(device, 1 + std::ssize(corrections_));
-  run_cycle_ = device.backend().record([this] {
+  complete();
+}
+
+void Multigrid::turn(const Array<float>& constants) {
+  for (std::size_t depth = 0; depth < levels_.size(); ++depth) {
+    Medium<float>& medium = levels_[depth].medium;
+    medium.proportional = false;
+    if (!std::exchange(medium.law.corotated, true) && depth > 0) {
+      medium.values =
+          Array<float>(device_, medium.stored_constants() * medium.lattice.cells.count());
+    }
+    if (depth == 0) {
+      medium.values = constants;
+    } else {
+      coarsen_constants(device_, levels_[depth - 1].medium, medium);
+    }
+  }
+  complete();
+}
+
+void Multigrid::complete() {
+  sums_ = Array<double>(device_, 1 + std::ssize(corrections_));
+  coarsest_.emplace(device_, levels_.back().medium, levels_.back().diagonal,
+                    levels_.back().springs);
+  run_cycle_ = device_.backend().record([this] {
     double* sum = sums_.data();
     cycle(0, sum);
     for (const ParticleCorrection& correction : corrections_)
@@ -199,6 +229,19 @@ double Multigrid::apply() {
   run_cycle_();
   const std::vector<double> sums = sums_.to_vector();
   return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
+
+bool Multigrid::strengthen(int iterations) {
+  // An iteration takes as long as some 25 multiply-adds of the factorisation for each unknown.
+  const Medium<float>& medium = finest();
+  const double spent = 25.0 * iterations * static_cast<double>(medium.unknowns());
+  const double cost = CoarseSolver::cost(device_, medium.lattice, medium.law.components());
+  if (levels_.size() == 1 || iterations < patience || cost > std::min(spent, dearest_factorisation))
+    return false;
+  levels_.resize(1);
+  corrections_.clear();
+  complete();
+  return true;
 }
 
 void Multigrid::smooth(const Level& level, float*& x, float*& other, bool from_zero, double* sum) {

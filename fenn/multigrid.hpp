@@ -31,9 +31,15 @@ class Multigrid final : public Preconditioner {
   /// What one would hold, for a medium of that lattice and law.
   static double bytes(const Device& device, const Medium<float>& outline, bool by_phase);
 
+  /// Makes the law of an isotropic solid Corotated, with these constants in the units of `finest`.
+  /// Turning changes no cell's eigenvalues, so the smoothers stay as they are.
+  void turn(const Array<float>& constants);
+
   float* input() override { return levels_.front().b.data(); }
   const float* output() override { return levels_.front().x.data(); }
   double apply() override;
+  /// A small grid that multigrid cannot handle is factorised whole.
+  bool strengthen(int iterations) override;
 
   /// It also says which unknowns are free.
   const Array<Diagonal>& diagonal() const { return levels_.front().diagonal; }
@@ -55,6 +61,8 @@ class Multigrid final : public Preconditioner {
   void add_level(Medium<float> medium);
   /// Leaves each cell's bound in the level's `other`.
   float* bound_cells(const Level& level) const;
+  /// Factorises the coarsest level, and records the cycle.
+  void complete();
   void ground_finest(const Grounding& grounding);
   /// Leaves the level's approximate solution in its x.
   void cycle(std::size_t depth, double* sum);

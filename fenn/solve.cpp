@@ -1,5 +1,7 @@
 #include "fieldgrad/fenn/solve.hpp"
 
+#include <fmt/format.h>
+
 #include "fenn/apparent.hpp"
 #include "fenn/large_deformation.hpp"
 #include "fenn/preflight.hpp"
@@ -85,24 +87,28 @@ class Solver {
   }
 
  private:
-  // Returns the solution, and the reactions.
-  std::pair<Array<double>, Matrix> solve_linear(SupportedBody& body, const std::string& stage) {
+  // Returns the solution and its residual. The errors of coupled solves add, so each has a share.
+  std::pair<Array<double>, Array<double>> solve_linear(SupportedBody& body,
+                                                       const std::string& stage) {
+    SolverOptions options = options_;
+    if (models_.heat && models_.solid) options.tolerance /= 2;
     const Array<double> u = body.prescribed();
     result_.timings.setup += watch_.lap();
     const CgResult outcome = body.system().solve(
-        u, options_, stage,
+        u, options, stage,
         [&](const Array<double>& residual) { return body.reaction_error(residual); });
     body.model().free_motions.remove_from(device_, u);
     result_.iterations += outcome.iterations;
     result_.error += outcome.error;
-    return {u, body.linear_reactions(outcome.residual)};
+    return {u, outcome.residual};
   }
 
   void conduct() {
     const VoxelModel& model = *models_.heat;
     SupportedBody body(device_, model);
-    const auto [u, flows] = solve_linear(body, "heat");
-    for (const std::vector<double>& flow : flows) result_.heat_flows.push_back(flow[0]);
+    const auto [u, residual] = solve_linear(body, "heat");
+    for (const std::vector<double>& flow : body.linear_reactions(residual))
+      result_.heat_flows.push_back(flow[0]);
     heat_ = body.state(u);
 
     result_.strain_energy = body.system().stiffness_energy() / 2;
@@ -142,8 +148,9 @@ class Solver {
           Combine{1, t, 0, t, heat_->field.offset - problem_.reference_temperature, rise.data()});
     }
     SupportedBody body(device_, *models_.solid, rise);
-    const auto [u, reactions] = solve_linear(body, "elasticity");
-    result_.reactions = reactions;
+    const auto [u, residual] = solve_linear(body, "elasticity");
+    result_.reactions = body.linear_reactions(residual);
+    result_.reaction_moments = body.reaction_moments(residual);
     solid_ = body.state(u);
     result_.strain_energy = heat_ ? solid_->energy() : body.system().stiffness_energy() / 2;
     result_.potential_energy = result_.strain_energy - body.work(u);
@@ -159,6 +166,17 @@ class Solver {
     result_.iterations = deformed.iterations;
     result_.error = deformed.error;
     result_.reactions = last.reactions;
+    result_.reaction_moments = deformed.moments;
+    const auto peak =
+        std::ranges::adjacent_find(deformed.curve, [](const LoadStep& a, const LoadStep& b) {
+          return a.force > 0 && b.force < 0.999 * a.force;
+        });
+    if (peak != deformed.curve.end()) {
+      result_.notes.push_back(
+          fmt::format("The force falls after {:.3g}% of the load: if the body has buckled, other "
+                      "paths may exist from there.",
+                      100 * peak->load_factor));
+    }
     for (double& force : result_.applied_force) force *= last.load_factor;
     solid_ = body.state(deformed.u);
     solid_->large_deformation = true;

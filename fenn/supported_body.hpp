@@ -17,6 +17,7 @@ class SupportedBody {
 
   const VoxelModel& model() const { return model_; }
   VoxelSystem& system() { return system_; }
+  const VoxelSystem& system() const { return system_; }
   double offset() const { return offset_; }
 
   /// A field that holds the prescribed values, and zero elsewhere.
@@ -30,8 +31,13 @@ class SupportedBody {
   /// another, the force between them comes from the energy, which has twice the field's digits.
   Matrix linear_reactions(const Array<double>& residual) const;
 
-  /// Estimates their relative error from how far they are from balancing the loads. A slender body
-  /// has far more energy in bending than its reactions suggest, so they converge after its fields.
+  /// For each fix, the moment of its reactions about the centre of its nodes: about z alone in 2D.
+  /// Unless `u` is empty, the nodes are where it has moved them.
+  Matrix reaction_moments(const Array<double>& residual, const Array<double>& u = {}) const;
+
+  /// Estimates the reactions' relative error from how far they are from balancing the loads. A
+  /// slender body has far more energy in bending than its reactions suggest, so they converge after
+  /// its fields.
   double reaction_error(const Array<double>& residual) const;
 
   /// Of the model's loads, convection apart, on u.

@@ -20,6 +20,10 @@ struct Property {
   const char* requirement;
 };
 
+// Beyond these, the elements' own error is large enough to mislead.
+constexpr double locking_poisson = 0.49;
+constexpr double locking_aspect = 4;
+
 constexpr double huge = 1e100;
 constexpr const char* must_be_positive =
     "must be positive, from 1e-100 to 1e100; for empty space use void = true";
@@ -198,6 +202,20 @@ Body::Body(const Problem& problem, const Geometry& geometry, bool solid, const D
   for (const Property& property : properties_of(problem, solid)) {
     const Range found = resolve(property, problem, *this, arrays_);
     if (property.value == &Isotropic::modulus) range.add(found.least, found.greatest);
+    if (property.value == &Isotropic::poisson && found.greatest > locking_poisson &&
+        !arrays_.plane_stress) {
+      notes_.push_back(
+          fmt::format("With nu = {}, cells lock and the body may come out far too stiff; compare "
+                      "with nu = {} or with a finer grid.",
+                      found.greatest, locking_poisson));
+    }
+  }
+  const auto [shortest, longest] = std::ranges::minmax(geometry.grid().spacing);
+  if (solid && longest > locking_aspect * shortest) {
+    notes_.push_back(
+        fmt::format("Cells are {:.3g} times as long as they are thick, which makes them too stiff "
+                    "in bending; compare with more equal spacings.",
+                    longest / shortest));
   }
   greatest_ = range.greatest;
   least_ = range.least;

@@ -15,6 +15,8 @@ namespace {
 
 // What is wrong with text that the parser would accept but read otherwise than it was meant.
 std::string misreading(const std::string& text) {
+  if (text.find(" and ") != std::string::npos) return "has the word and; write &&";
+  if (text.find(" or ") != std::string::npos) return "has the word or; write ||";
   std::vector<int> comparisons{0};  // Since the last logical operator, at each depth of brackets.
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];

@@ -102,7 +102,7 @@ Geometry::Geometry(const Problem& problem) : grid_(problem.grid) {
   lattice_.spacing[2] = problem.thickness;
   for (int d = 0; d < axes; ++d) {
     lattice_.spacing[d] = grid_.spacing_along(d);
-    origin_.at(d) = grid_.origin_along(d);
+    origin_.at(d) = grid_.origin_along(d) + 0.0;  // Not -0, which messages would show.
     const double reach = std::abs(origin_.at(d)) + along(d) * lattice_.spacing[d];
     rounding_.at(d) = std::pow(10.0, 13 - std::ceil(std::log10(reach)));
   }

@@ -254,13 +254,20 @@ int settle_hanging_pieces(NodalLoads& loads, double all_loads, const Body& body,
     if (driven < 0) continue;
     if (size > fragment_share * all_loads) {
       const Piece& piece = linkage.piece(driven);
+      const std::string others =
+          cluster.pieces.size() == 1
+              ? ""
+              : fmt::format(", with {} joined to it,",
+                            counted(cluster.pieces.size() - 1, "loose piece"));
       throw InputError(
           sources("load"),
           fmt::format(
-              "the piece of {} at {} is free to move under its loads: it hangs on edges or corners "
-              "alone, and can swing about them; join it by a face, support it, or make it void",
+              "the piece of {} at {}{} is free to move under {:.2g}% of all loads: it hangs on "
+              "edges or corners "
+              "alone, and can swing about them; join it by faces, support it, or make it void",
               counted(piece.cells, "cell"),
-              geometry.describe(geometry.position(piece.origin, cell_centre))));
+              geometry.describe(geometry.position(piece.origin, cell_centre)), others,
+              100 * size / all_loads));
     }
     move_to_anchors(cluster, loads.dense, volume);
     ++moved;

@@ -55,7 +55,7 @@ Selected::Selected(const Selection& selection, const std::string& key, const Sou
   throw InputError(
       sources(key),
       fmt::format(
-          "{} matches no node that touches material; the grid spans {}, with nodes {} apart",
+          "{} matches no node that touches material; the grid spans {}, with nodes {:.13g} apart",
           stated, body.geometry().describe_extent(),
           fmt::join(body.geometry().grid().spacing, " by ")));
 }

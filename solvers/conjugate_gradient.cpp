@@ -101,7 +101,13 @@ class Iteration {
       if (spent) return stop("the limit on iterations was reached");
       if (!step()) return stop(beyond_precision);
       if (estimate_.condition() > singular_condition) return stop("the matrix is singular");
-      if (iterations_ > best_iteration_ + longest_stall) return stop("it has stopped falling");
+      if (iterations_ > 2 * best_iteration_ + longest_stall) return stop("it has stopped falling");
+      if (preconditioner_.strengthen(iterations_)) {
+        recompute_residual();
+        r_.copy_from(q_);
+        estimate_ = ErrorEstimate(options_.hidden_eigenvalue);
+        start();
+      }
       if (options_.progress) options_.progress(iterations_, error());
     }
   }

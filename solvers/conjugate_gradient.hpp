@@ -17,6 +17,8 @@ class Preconditioner {
   virtual const float* output() = 0;
   /// Sets the output to M times the input, and returns their dot product.
   virtual double apply() = 0;
+  /// May change into a stronger one that costs about what those iterations have. Says if it did.
+  virtual bool strengthen(int iterations) = 0;
 };
 
 /// K u = f with K symmetric and positive semidefinite, where some unknowns may be prescribed.

@@ -14,7 +14,9 @@ constexpr int most_halvings = 8;
 // The tangent is in float, so a tighter solve would gain nothing.
 constexpr double tightest_solve = 1e-4;
 constexpr double loosest_solve = 0.05;
-// A step is too long if the energy rises at its end nearly as steeply as it fell at its start.
+// A step overshoots if the energy rises at its end nearly as steeply as it fell at its start. One
+// such step is let pass, since a straight step along a rotation always stretches a slender body,
+// and the next takes that back. The second in a row is cut.
 constexpr double overshoot = 0.8;
 
 double dot(const Device& device, const Array<double>& a, const Array<double>& b) {
@@ -35,6 +37,7 @@ NewtonResult newton(const Device& device, NonlinearSystem& system, const Array<d
   double energy = system.residual(u, r);
   if (std::isnan(energy)) return end(Outcome::inadmissible);
 
+  bool overshot = false;
   double last_size = 0;
   double forcing = loosest_solve / 5;
   while (result.iterations++ < most_iterations) {
@@ -57,8 +60,14 @@ NewtonResult newton(const Device& device, NonlinearSystem& system, const Array<d
       for_each(device, u.size(),
                Combine{1, u.data(), halvings == 0 ? 1 : -length, step.data(), 0, u.data()});
       energy = system.residual(u, r);
-      const bool tiny = size <= tolerance;  // Then the slopes may be all rounding.
-      if (!std::isnan(energy) && (tiny || dot(device, step, r) > -overshoot * slope)) break;
+      if (!std::isnan(energy)) {
+        // Below the tolerance, the slopes may be all rounding.
+        const bool overshoots = size > tolerance && dot(device, step, r) < -overshoot * slope;
+        if (!overshoots || !overshot) {
+          overshot = overshoots;
+          break;
+        }
+      }
       if (halvings == most_halvings)
         return end(std::isnan(energy) ? Outcome::inadmissible : Outcome::slow);
     }

@@ -11,7 +11,7 @@ namespace {
 // A pivot is the energy v . A v of a mode v, and its rounding error grows with v . diag(A) v, which
 // for the rotation of a long body is far more than the diagonal entry. Random probes estimate that.
 constexpr int probes = 8;
-constexpr double vanishing_energy = 2e-15;
+constexpr double vanishing_energy = 1e-14;
 
 using Segment = Eigen::Map<const Eigen::VectorXd>;
 

@@ -85,6 +85,39 @@ struct Anisotropic {
   }
 };
 
+/// An isotropic solid that has been turned, which preconditions large deformation. Its constants
+/// are mu, lambda, and mu times the rotation, row by row, so that coarse cells can take their mean.
+template <int D>
+struct Corotated {
+  static constexpr int dimension = D, components = D, constants = 2 + D * D;
+  static constexpr bool isotropic = false;
+
+  template <unsigned Absent, class V>
+  FIELDGRAD_INLINE static void flux(const V (&values)[constants], const V (&gradient)[D][D],
+                                    V (&out)[D][D]) {
+    const V per_mu = 1 / (values[0] + 1e-30F);
+    const V lame[2] = {per_mu, values[1] * per_mu * per_mu};  // Less the mu of either turn.
+    V turned[D][D];
+    V stress[D][D];
+    FIELDGRAD_UNROLL
+    for (int n = 0; n < D * D; ++n) {
+      turned[n / D][n % D] = nothing<V>();
+      FIELDGRAD_UNROLL
+      for (int k = 0; k < D; ++k) {
+        if ((Absent >> (n % D) & 1U) == 0)
+          turned[n / D][n % D] += values[2 + k * D + n / D] * gradient[k][n % D];
+      }
+    }
+    Elasticity<D>::template flux<Absent>(lame, turned, stress);
+    FIELDGRAD_UNROLL
+    for (int n = 0; n < D * D; ++n) {
+      out[n / D][n % D] = nothing<V>();
+      FIELDGRAD_UNROLL
+      for (int k = 0; k < D; ++k) out[n / D][n % D] += values[2 + n / D * D + k] * stress[k][n % D];
+    }
+  }
+};
+
 template <int D>
 using AnisotropicConduction = Anisotropic<D, 1>;
 template <int D>
@@ -95,14 +128,18 @@ struct LawKind {
   int dimension = 3;
   bool solid = true;
   bool isotropic = true;
+  bool corotated = false;  ///< For an isotropic solid in multigrid only.
 
   constexpr int components() const { return solid ? dimension : 1; }
   /// Independent entries of the strain, or of the temperature's gradient.
   constexpr int strains() const { return solid ? triangle(dimension) : dimension; }
-  constexpr int constants() const { return !isotropic ? triangle(strains()) : solid ? 2 : 1; }
+  constexpr int constants() const {
+    if (corotated) return 2 + dimension * dimension;
+    return !isotropic ? triangle(strains()) : solid ? 2 : 1;
+  }
 };
 
-/// Calls `visitor` with the law that `kind` names.
+/// Calls `visitor` with the law that `kind` names, leaving any rotation aside.
 template <class Visitor>
 decltype(auto) visit_law(LawKind kind, const Visitor& visitor) {
   const bool flat = kind.dimension == 2;
@@ -114,6 +151,13 @@ decltype(auto) visit_law(LawKind kind, const Visitor& visitor) {
     return flat ? visitor(AnisotropicElasticity<2>{}) : visitor(AnisotropicElasticity<3>{});
   }
   return flat ? visitor(AnisotropicConduction<2>{}) : visitor(AnisotropicConduction<3>{});
+}
+
+/// The same, with the rotation.
+template <class Visitor>
+decltype(auto) visit_level_law(LawKind kind, const Visitor& visitor) {
+  if (!kind.corotated) return visit_law(kind, visitor);
+  return kind.dimension == 2 ? visitor(Corotated<2>{}) : visitor(Corotated<3>{});
 }
 
 }  // namespace fieldgrad

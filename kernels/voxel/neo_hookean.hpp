@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "kernels/voxel/element.hpp"
+#include "kernels/voxel/medium.hpp"
 
 namespace fieldgrad {
 
@@ -171,21 +172,31 @@ struct GaussPoints {
 
 /// The cell kernel of the internal forces or, if `Tangent`, of their change. The tangent reads the
 /// change of displacement, then the displacement. An inverted cell gives NaN.
+///
+/// A displacement of many cell lengths, in float, has too few digits left for a slender body's
+/// strain. The tangent therefore takes the mean gradient from its constants, after mu and lambda.
 template <int D, class T, bool Tangent>
-struct NeoHookean : CellKernel<D, Tangent ? 2 * D : D, D, 2, T> {
+struct NeoHookean : CellKernel<D, Tangent ? 2 * D : D, D, Tangent ? 2 + D * D : 2, T, Tangent> {
   static constexpr bool nonlinear = true;
   GaussPoints<D, T> points;
 
   explicit NeoHookean(const Lattice& lattice) : points(lattice) {}
 
-  template <class V, int I, int M>
-  FIELDGRAD_INLINE void operator()(const V (&modes)[I][M], const V (&lame)[2],
+  template <class V, int I, int M, int N>
+  FIELDGRAD_INLINE void operator()(const V (&modes)[I][M], const V (&values)[N],
                                    V (&forces)[D][M]) const {
+    const V lame[2] = {values[0], values[1]};
+    V displacement[D][M];
+    FIELDGRAD_UNROLL
+    for (int n = 0; n < D * M; ++n) displacement[n / M][n % M] = modes[I - D + n / M][n % M];
+    FIELDGRAD_UNROLL
+    for (int n = 0; n < N - 2; ++n)
+      displacement[n / D][1 << n % D] = values[2 + n] * (1 / points.slope[n % D]);
     FIELDGRAD_ROLLED
     for (int q = 0; q < M; ++q) {
       V h[D][D];
       V stress[D][D];
-      points.gradient(q, modes + I - D, h);
+      points.gradient(q, displacement, h);
       // Nodes around a void move freely, and its cells may well turn inside out.
       FIELDGRAD_UNROLL
       for (int n = 0; n < D * D; ++n) h[n / D][n % D] = lame[0] > 0 ? h[n / D][n % D] : V{};
@@ -198,6 +209,52 @@ struct NeoHookean : CellKernel<D, Tangent ? 2 * D : D, D, 2, T> {
       }
       points.add_forces(q, stress, forces);
     }
+  }
+};
+
+/// Writes a cell's constants for the tangent and for Corotated, each [constant][cell].
+template <int D>
+struct LineariseCell {
+  static constexpr Index cpu_block = 1024;
+  Lattice lattice;
+  CellConstants<double> lame;
+  double scale;
+  const double* u;
+  float* tangent;
+  float* corotated;
+
+  FIELDGRAD_INLINE void operator()(int x, int y, int z) const {
+    const Index cells = lattice.cells.count();
+    const Index cell = lattice.cells.at(x, y, z);
+    const auto mu = static_cast<float>(scale * lame.at(cell, 0));
+    tangent[cell] = corotated[cell] = mu;
+    tangent[cells + cell] = corotated[cells + cell] = static_cast<float>(scale * lame.at(cell, 1));
+    double modes[D][1 << D];
+    gather_modes(lattice, u, x, y, z, modes);
+    const GaussPoints<D, double> points(lattice);
+    float h[D][D];
+    FIELDGRAD_UNROLL
+    for (int n = 0; n < D * D; ++n) {
+      h[n / D][n % D] =
+          mu > 0 ? static_cast<float>(modes[n / D][1 << n % D] * points.slope[n % D]) : 0;
+      tangent[(2 + n) * cells + cell] = h[n / D][n % D];
+    }
+    // The rotation of the polar decomposition is the limit of F <- (F + F^-T) / 2. It must not be
+    // left with any stretch, as the smoother's bound relies on that.
+    float change = 1;
+    for (int step = 0; step < 40 && change > 1e-3F; ++step) {
+      const Deformation<D, float, float> state(h);
+      change = 0;
+      FIELDGRAD_UNROLL
+      for (int n = 0; n < D * D; ++n) {
+        const float half = (state.inverse[n / D][n % D] - h[n / D][n % D]) / 2;
+        h[n / D][n % D] += half;
+        change += fabsf(half);
+      }
+    }
+    FIELDGRAD_UNROLL
+    for (int n = 0; n < D * D; ++n)
+      corotated[(2 + n) * cells + cell] = mu * (h[n / D][n % D] + (n / D == n % D ? 1 : 0));
   }
 };
 

@@ -1,5 +1,6 @@
 #include "kernels/voxel/operators.hpp"
 
+#include "kernels/loops.hpp"
 #include "kernels/voxel/cell_kernels.hpp"
 #include "kernels/voxel/neo_hookean.hpp"
 #include "kernels/voxel/sweep.hpp"
@@ -7,44 +8,48 @@
 namespace fieldgrad {
 namespace {
 
-// Calls run<Components>(sweep) with the sweep of the medium's stiffness over u.
-template <class T, class Stored, class Run>
+// Calls run(sweep) with the sweep of the medium's stiffness over u.
+template <class Law, class T, class Stored, class Run>
 void with_stiffness(const Medium<T>& medium, const Stored* u, const Run& run) {
-  visit_law(medium.law, [&]<class Law>(Law) {
-    const auto run_with = [&](const auto& kernel) {
-      run.template operator()<Law::components>(
-          Sweep(medium.lattice, kernel, medium.constants(), u));
-    };
-    if constexpr (Law::isotropic && Law::dimension == 3) {
-      if (is_cubic(medium.lattice)) return run_with(Stiffness<Law, T, true>(medium.lattice));
-    }
-    run_with(Stiffness<Law, T>(medium.lattice));
-  });
+  const auto run_with = [&](const auto& kernel) {
+    run(Sweep(medium.lattice, kernel, medium.constants(), u));
+  };
+  if constexpr (Law::isotropic && Law::dimension == 3) {
+    if (is_cubic(medium.lattice)) return run_with(Stiffness<Law, T, true>(medium.lattice));
+  }
+  run_with(Stiffness<Law, T>(medium.lattice));
 }
 
 }  // namespace
 
 template <class T>
 void multiply(const Device& device, const Medium<T>& medium, const T* u, T* out) {
-  with_stiffness(medium, u,
-                 [&]<int C>(const auto& work) { sweep(device, work, Store<C, T>{out}, nullptr); });
+  visit_law(medium.law, [&]<class Law>(Law) {
+    with_stiffness<Law>(medium, u, [&](const auto& work) {
+      sweep(device, work, Store<Law::components, T>{out}, nullptr);
+    });
+  });
 }
 
 template <class Stored>
 void multiply(const Device& device, const Medium<double>& medium, const Stored* u, double* out,
               double* energy) {
-  with_stiffness(medium, u, [&]<int C>(const auto& work) {
-    sweep(device, work, Product<C, Stored>{u, out}, energy);
+  visit_law(medium.law, [&]<class Law>(Law) {
+    with_stiffness<Law>(medium, u, [&](const auto& work) {
+      sweep(device, work, Product<Law::components, Stored>{u, out}, energy);
+    });
   });
 }
 
 void relax(const Device& device, const Medium<float>& medium, const Relaxation& step, double* sum) {
-  with_stiffness(medium, step.u, [&]<int C>(const auto& work) {
-    if (step.springs != nullptr) {
-      sweep(device, work, Relax<C, true>{step}, sum);
-    } else {
-      sweep(device, work, Relax<C, false>{step}, sum);
-    }
+  visit_level_law(medium.law, [&]<class Law>(Law) {
+    with_stiffness<Law>(medium, step.u, [&](const auto& work) {
+      if (step.springs != nullptr) {
+        sweep(device, work, Relax<Law::components, true>{step}, sum);
+      } else {
+        sweep(device, work, Relax<Law::components, false>{step}, sum);
+      }
+    });
   });
 }
 
@@ -82,12 +87,21 @@ void internal_forces(const Device& device, const Medium<double>& medium, const d
   });
 }
 
-void tangent_product(const Device& device, const Medium<float>& medium, const float* u,
-                     const float* p, double* out, double* curvature) {
-  visit_dimension(medium.lattice.dimension, [&]<int D>() {
-    const NeoHookean<D, float, true> kernel(medium.lattice);
-    sweep(device, Sweep(medium.lattice, kernel, medium.constants(), p, u),
+void tangent_product(const Device& device, const Lattice& lattice, const float* cells,
+                     const float* u, const float* p, double* out, double* curvature) {
+  visit_dimension(lattice.dimension, [&]<int D>() {
+    const NeoHookean<D, float, true> kernel(lattice);
+    sweep(device, Sweep(lattice, kernel, {cells, lattice.cells.count()}, p, u),
           Product<D, float>{p, out}, curvature);
+  });
+}
+
+void linearise_cells(const Device& device, const Medium<double>& medium, double modulus,
+                     const double* u, float* tangent, float* corotated) {
+  visit_dimension(medium.lattice.dimension, [&]<int D>() {
+    for_each(
+        device, medium.lattice.cells,
+        LineariseCell<D>{medium.lattice, medium.constants(), 1 / modulus, u, tangent, corotated});
   });
 }
 

@@ -34,8 +34,13 @@ void thermal_load(const Device& device, const Lattice& lattice, const double* st
 void internal_forces(const Device& device, const Medium<double>& medium, const double* u,
                      double* out, double* work);
 
-/// Their change for a change p of the displacement u, computed in float, and *curvature = p . out.
-void tangent_product(const Device& device, const Medium<float>& medium, const float* u,
-                     const float* p, double* out, double* curvature);
+/// See LineariseCell. Moduli are divided by `modulus`.
+void linearise_cells(const Device& device, const Medium<double>& medium, double modulus,
+                     const double* u, float* tangent, float* corotated);
+
+/// The forces' change for a change p of the displacement u, computed in float, and *curvature =
+/// p . out. `cells` holds the tangent's constants from linearise_cells.
+void tangent_product(const Device& device, const Lattice& lattice, const float* cells,
+                     const float* u, const float* p, double* out, double* curvature);
 
 }  // namespace fieldgrad

@@ -52,6 +52,23 @@ TEST_F(Program, WritesOnlyTheChosenFieldsAndRemovesItsStaleOnes) {
               ElementsAre(Key("notes.txt"), Key("principal_stress.npy"), Key("result.json")));
 }
 
+TEST_F(Program, KeepsAUsersFileThatHasTheNameOfAResult) {
+  std::filesystem::create_directory(folder / "out");
+  std::ofstream(folder / "out/stress.npy") << "mine";
+  std::ofstream(folder / "out/result.json") << "[1]";
+  EXPECT_THAT(run(cantilever).error, HasSubstr("is kept as stress.npy.~1~"));
+  EXPECT_EQ(run(cantilever).error, "");
+  EXPECT_EQ(read("out/stress.npy.~1~"), "mine");
+  EXPECT_EQ(read("out/result.json.~1~"), "[1]");
+}
+
+TEST_F(Program, WarnsOfCellsThatLock) {
+  EXPECT_THAT(run(replaced(cantilever, "0.3", "0.499")).out,
+              HasSubstr("With nu = 0.499, cells lock"));
+  EXPECT_THAT(run(replaced(cantilever, "0.5", "[5, 1, 0.5]")).out,
+              HasSubstr("Cells are 10 times as long"));
+}
+
 TEST_F(Program, LeavesEarlierResultsWholeWhenItFails) {
   run(cantilever);
   const auto before = results();
@@ -109,6 +126,8 @@ TEST_F(Program, KeepsTheLastConvergedStepBesideEarlierResults) {
   EXPECT_EQ(read("out/result.json"), before);
   EXPECT_EQ(result("out/last-converged")["converged"], false);
   EXPECT_NEAR(result("out/last-converged")["curve"].back()["load_factor"], 0.5, 1e-3);
+  run(cantilever);
+  EXPECT_FALSE(std::filesystem::exists(folder / "out/last-converged"));
 }
 
 TEST_F(Program, HomogenizesACroppedGreyScanWithLocalFields) {

@@ -98,6 +98,15 @@ TEST(Multigrid, DoesNotSlowDownWithTheContrastOfParticles) {
   EXPECT_LE(iterations(1e7), 3 * iterations(1e3));
 }
 
+TEST(Multigrid, GivesWayToAFactorisationOnASmallHopelessImage) {
+  const Problem problem{
+      .plane = Plane::stress,
+      .image = random_labels({40, 50}, 0.45, 4),
+      .materials = {{.label = {0}, .E = 1, .nu = 0.3}, {.label = {1}, .E = 1e6, .nu = 0.3}},
+      .fixes = {{.on = "xmin", .ux = 0, .uy = 0}, {.on = "xmax", .ux = 1}}};
+  EXPECT_LT(solve(problem, Device::cpu()).iterations, 300);
+}
+
 TEST(ErrorEstimates, AreNotBelowTheTrueError) {
   for (const double other : {1e-6, 10.0, 1e4}) {
     Problem problem = pulled_cube(18);

@@ -135,6 +135,13 @@ TEST_P(Elastic, SolvesAFreeBodyUnderPressure) {
             1e-6);
 }
 
+TEST_P(Elastic, BalancesTheMomentOfItsLoadAtAClamp) {
+  Problem problem = block({12, 4, 5});
+  problem.fixes = {clamp("xmin")};
+  problem.loads = {{.on = where("x == 6 && y == 1"), .force = {0, 3, -2}}};
+  EXPECT_THAT(solve(problem, device()).reaction_moments[0], near({1, -12, -18}, 2e-5));
+}
+
 TEST_P(Elastic, MovesWithoutStrainIfItsSupportDoes) {
   Problem problem = block({9, 6, 5});
   problem.fixes = {{.on = "xmin", .ux = 1, .uy = -2, .uz = 3}};

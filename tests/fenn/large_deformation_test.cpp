@@ -80,6 +80,21 @@ TEST(LargeDeformationSteps, ShrinkAndThenKeepTheLastOneWhenElementsMustInvert) {
   }
 }
 
+TEST(LargeDeformationSteps, FollowTheElasticaInFewIterations) {
+  Problem problem = rubber({{400, 8}, {0.25, 0.125}});
+  problem.plane = Plane::strain;
+  problem.materials[0].nu = 0;
+  problem.fixes = {{.on = "xmin", .ux = 0, .uy = 0}};
+  const double force = 5 * 2.5 / 12 / (100 * 100);  // P L^2 / EI = 5.
+  problem.loads = {{.on = "xmax", .force = {0, force}}};
+  const Solution solution = solve(problem);
+  // The elastica's tip deflects by 0.7138 L, and draws in by 0.3876 L. These cells are 3% too
+  // stiff.
+  EXPECT_NEAR(solution.curve.back().displacement, 71.38, 0.8);
+  EXPECT_NEAR(solution.reaction_moments[0][0] / force, -61.24, 0.8);
+  EXPECT_LT(solution.iterations, 2000);
+}
+
 TEST(LargeDeformationSteps, DoNotChangeTheAnswer) {
   Problem problem = rubber({{40, 4, 4}});
   problem.materials.push_back({.where = "x > 10 && x < 20 && y > 1 && y < 3", .is_void = true});

@@ -43,7 +43,11 @@ TEST_P(NeoHookeanKernel, TangentIsTheDerivativeOfTheForces) {
         (forces(device(), medium, u + 1e-5 * p) - forces(device(), medium, u - 1e-5 * p)) / 2e-5;
     const Array<double> out(device(), u.size());
     const Array<double> curvature(device(), 1);
-    tangent_product(device(), upload<float>(device(), medium),
+    const Array<float> cells(device(), (2 + dimension * dimension) * medium.lattice.cells.count());
+    linearise_cells(device(), upload<double>(device(), medium), 1,
+                    upload<double>(device(), entries(u)).data(), cells.data(),
+                    Array<float>(device(), cells.size()).data());
+    tangent_product(device(), medium.lattice, cells.data(),
                     upload<float>(device(), entries(u)).data(),
                     upload<float>(device(), entries(p)).data(), out.data(), curvature.data());
     EXPECT_LT((download(out) - expected).norm(), 1e-6 * expected.norm());

@@ -63,6 +63,7 @@ TEST(Expressions, AreRefusedWhereTheyWouldBeMisread) {
   };
   EXPECT_THAT(reading("0.1 < y < 0.3"), throws("chains comparisons"));
   EXPECT_THAT(reading("0,5 * y"), throws("write decimals with a point"));
+  EXPECT_THAT(reading("y > 0 and z < 1"), throws("write &&"));
   EXPECT_THAT(reading("y = 2"), throws("compare with =="));
   EXPECT_THAT(reading("y ** 2"), throws("write powers with ^"));
   EXPECT_THAT(reading("2 * t"), throws("cannot be read"));

@@ -13,8 +13,8 @@ namespace fieldgrad {
 /// One point of the force-displacement curve of a large deformation.
 struct LoadStep {
   double load_factor = 0;
-  /// Of the fix that moves most, along its motion. If none moves: the sum of the loads' sizes, and
-  /// the displacement on which it does their work.
+  /// The root mean square motion of the fix that moves most, and the force that does its work. If
+  /// none moves: the sum of the loads' sizes, and the displacement on which that does their work.
   double displacement = 0, force = 0;
   Matrix reactions;
   int newton_iterations = 0;
@@ -30,6 +30,8 @@ struct Solution : Fields {
   /// For each fix, the force that it exerts on the body, and the heat that enters through it.
   Matrix reactions;
   std::vector<double> heat_flows;
+  /// For each fix, the moment that it exerts about the centre of its nodes: about z alone in 2D.
+  Matrix reaction_moments;
   /// For each load, the heat that enters by its convection.
   std::vector<double> convection_flows;
   /// The sums of the loads that act on supported material, convection apart.

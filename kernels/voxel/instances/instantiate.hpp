@@ -38,11 +38,14 @@ void sweep(const Device& device, const Sweep<Kernel, Stored>& work, const Finish
   template void FIELDGRAD_SWEEP_NAME(const Device&, const Sweep<FIELDGRAD_TYPE Kernel, Stored>&, \
                                      const FIELDGRAD_TYPE Finish&, double*)
 
+#define FIELDGRAD_SMOOTHING(Law, Cubic)                                                    \
+  FIELDGRAD_SWEEP((Stiffness<Law, float, Cubic>), float, (Relax<Law::components, false>)); \
+  FIELDGRAD_SWEEP((Stiffness<Law, float, Cubic>), float, (Relax<Law::components, true>))
+
 /// All that operators.cpp asks of a law's stiffness.
 #define FIELDGRAD_STIFFNESS(Law, Cubic)                                                       \
+  FIELDGRAD_SMOOTHING(Law, Cubic);                                                            \
   FIELDGRAD_SWEEP((Stiffness<Law, float, Cubic>), float, (Store<Law::components, float>));    \
-  FIELDGRAD_SWEEP((Stiffness<Law, float, Cubic>), float, (Relax<Law::components, false>));    \
-  FIELDGRAD_SWEEP((Stiffness<Law, float, Cubic>), float, (Relax<Law::components, true>));     \
   FIELDGRAD_SWEEP((Stiffness<Law, double, Cubic>), float, (Product<Law::components, float>)); \
   FIELDGRAD_SWEEP((Stiffness<Law, double, Cubic>), double, (Store<Law::components, double>)); \
   FIELDGRAD_SWEEP((Stiffness<Law, double, Cubic>), double, (Product<Law::components, double>))

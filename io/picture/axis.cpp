@@ -27,13 +27,16 @@ void draw_axis(Canvas& canvas, const Axis& axis, const std::string& name) {
     last_labelled = at;
   }
 
-  const std::string text = name + ticks.multiplier;
+  // To the right lies the colour bar, so there the multiplier goes under the name.
+  const bool stacked = axis.outward.x > 0.5 && !ticks.multiplier.empty();
+  const std::string text = stacked ? name : name + ticks.multiplier;
   const bool turned = axis.outward.y == 0 && text.size() > 1;
   const Lettering style{
       .size = 16, .turned = turned, .room = turned ? canvas.height() - 100.0 : Canvas::width - 200};
   const double depth = std::abs(axis.outward.x) * largest.x + std::abs(axis.outward.y) * largest.y;
   const Point anchor = 0.5 * (axis.from + axis.to) + (label_gap + depth + 16) * axis.outward;
   draw_text(canvas, centre_beside(anchor, axis.outward, text, style), text, style);
+  if (stacked) draw_text(canvas, anchor + Point{-8, 24}, ticks.multiplier);
 }
 
 }  // namespace fieldgrad::picture

@@ -4,7 +4,6 @@
 
 #include <Eigen/Cholesky>
 #include <Eigen/Geometry>
-#include <Eigen/LU>
 #include <array>
 #include <numbers>
 
@@ -19,6 +18,10 @@ using Eigen::VectorXd;
 // Of xx, yy and xy among the six.
 constexpr std::array<int, 3> in_plane{0, 1, 5};
 constexpr double symmetry_tolerance = 1e-6;
+
+MatrixXd inverse_of(const MatrixXd& positive) {
+  return positive.ldlt().solve(MatrixXd::Identity(positive.rows(), positive.rows()));
+}
 
 // Reads one material, and knows where to point when it is wrong.
 class TensorReader {
@@ -91,7 +94,7 @@ class TensorReader {
     const MatrixXd matrix = compliance(constants, planar);
     require_positive(matrix, material_.orthotropic ? "orthotropic" : "E",
                      "moduli must be positive, and each nu_ij^2 well below E_i / E_j");
-    return matrix.inverse();
+    return inverse_of(matrix);
   }
 
   void require_positive(const MatrixXd& matrix, const std::string& name,
@@ -209,7 +212,7 @@ void pack(const MatrixXd& matrix, double* out) {
 
 void reduce_to_plane(Plane plane, MatrixXd& stiffness, VectorXd& free_strain, PhaseRow& row) {
   if (plane == Plane::stress) {
-    stiffness = MatrixXd(stiffness.inverse().eval()(in_plane, in_plane)).inverse();
+    stiffness = inverse_of(inverse_of(stiffness)(in_plane, in_plane));
     free_strain = free_strain(in_plane).eval();
     return;
   }
@@ -218,7 +221,7 @@ void reduce_to_plane(Plane plane, MatrixXd& stiffness, VectorXd& free_strain, Ph
   row.normal_stress[3] = -thermal_stress[2];
   const double clamped_energy = free_strain.dot(thermal_stress) / 2;
   stiffness = stiffness(in_plane, in_plane).eval();
-  free_strain = stiffness.inverse() * thermal_stress(in_plane);
+  free_strain = stiffness.ldlt().solve(VectorXd(thermal_stress(in_plane)));
   row.held_energy = clamped_energy - free_strain.dot(thermal_stress(in_plane)) / 2;
 }
 

@@ -28,7 +28,7 @@ void draw_axis(Canvas& canvas, const Axis& axis, const std::string& name) {
   }
 
   // To the right lies the colour bar, so there the multiplier goes under the name.
-  const bool stacked = axis.outward.x > 0.5 && !ticks.multiplier.empty();
+  const bool stacked = axis.outward.x > 0.5 && axis.outward.y != 0 && !ticks.multiplier.empty();
   const std::string text = stacked ? name : name + ticks.multiplier;
   const bool turned = axis.outward.y == 0 && text.size() > 1;
   const Lettering style{

@@ -12,6 +12,9 @@ target_compile_definitions(fieldgrad_options INTERFACE
 # Wide vectors are passed only to functions that are inlined, so their ABI does not matter.
 set(cxx_options -Wall -Wextra -Wshadow -Wno-psabi
   -ffp-contract=fast -fno-math-errno -fno-trapping-math -fno-semantic-interposition)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  list(APPEND cxx_options -Wno-maybe-uninitialized)  # False alarms in inlined Eigen.
+endif()
 set(cuda_options -Xcompiler=-Wall,-Wextra -Xfatbin=-compress-all)
 if(FIELDGRAD_STRICT)
   list(APPEND cxx_options -Werror)

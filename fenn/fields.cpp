@@ -1,6 +1,7 @@
 #include "fieldgrad/fenn/fields.hpp"
 
 #include <array>
+#include <future>
 
 #include "fenn/solved_state.hpp"
 #include "fieldgrad/io/npy.hpp"
@@ -9,6 +10,8 @@
 
 namespace fieldgrad {
 namespace {
+
+constexpr std::size_t worth_a_thread = 1 << 20;
 
 struct FieldKind {
   std::string_view name;
@@ -141,8 +144,13 @@ void Fields::write(const std::vector<Field>& which, const std::filesystem::path&
   if (!vti_file.empty()) vti.emplace(vti_file, grid_, declared);
   for (std::size_t n = 0; n < which.size() && (vti || !npy_folder.empty()); ++n) {
     const NdArray values = field(which[n]);
-    if (!npy_folder.empty()) write_npy(npy_folder / (declared[n].name + ".npy"), values);
+    // One thread cannot fill a fast disk, so the two files are written side by side.
+    auto npy = std::async(
+        vti && values.bytes() > worth_a_thread ? std::launch::async : std::launch::deferred, [&] {
+          if (!npy_folder.empty()) write_npy(npy_folder / (declared[n].name + ".npy"), values);
+        });
     if (vti) vti->write(values);
+    npy.get();
     if (after_each) after_each();
   }
   if (!vti) return;

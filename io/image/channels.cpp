@@ -8,7 +8,8 @@
 
 namespace fieldgrad {
 
-NdArray grey_of(const std::filesystem::path& path, const NdArray& pixels, bool rgb, Colours colours) {
+NdArray grey_of(const std::filesystem::path& path, const NdArray& pixels, bool rgb,
+                Colours colours) {
   const Index width = pixels.shape()[1];
   const Index channels = pixels.shape()[2];
   if (channels == 1) return pixels.reshaped({pixels.shape()[0], width});
@@ -27,7 +28,8 @@ NdArray grey_of(const std::filesystem::path& path, const NdArray& pixels, bool r
         }
         refuse_file(path, "{}: the pixel at x = {}, y = {} is ({}); {}{}",
                     c < visible ? "is in colour" : "has varying transparency or a second channel",
-                    n % width, n / width, fmt::join(pixel, ", "), c < visible ? "give thresholds on its brightness, or " : "", colour_advice);
+                    n % width, n / width, fmt::join(pixel, ", "),
+                    c < visible ? "give thresholds on its brightness, or " : "", colour_advice);
       }
     }
   });

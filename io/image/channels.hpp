@@ -12,6 +12,7 @@ inline constexpr std::string_view colour_advice =
 
 /// The (y, x) values of `pixels`, whose shape is (y, x, channels). Channels after grey or RGB, such
 /// as alpha, must be the same in every pixel: if they were not, they might hold the picture.
-NdArray grey_of(const std::filesystem::path& path, const NdArray& pixels, bool rgb, Colours colours);
+NdArray grey_of(const std::filesystem::path& path, const NdArray& pixels, bool rgb,
+                Colours colours);
 
 }  // namespace fieldgrad

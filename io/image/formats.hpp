@@ -12,6 +12,7 @@ Image read_slices(const std::filesystem::path& folder, Colours colours);
 
 /// A slice may still carry the description of the stack that it was cut from.
 enum class TiffRole { whole_image, slice };
-Image read_tiff(const std::filesystem::path& path, Colours colours, TiffRole role = TiffRole::whole_image);
+Image read_tiff(const std::filesystem::path& path, Colours colours,
+                TiffRole role = TiffRole::whole_image);
 
 }  // namespace fieldgrad

@@ -64,7 +64,8 @@ Type type_for(const std::filesystem::path& path, const PixelLayout& layout) {
               describe(layout));
 }
 
-NdArray decode_pages(TiffFile& opened, const std::vector<TiffPage>& pages, Type type, Colours colours) {
+NdArray decode_pages(TiffFile& opened, const std::vector<TiffPage>& pages, Type type,
+                     Colours colours) {
   const std::filesystem::path& path = opened.file().path();
   const PixelLayout& layout = pages[0].layout;
   const Shape page_shape{layout.height, layout.width, layout.channels};

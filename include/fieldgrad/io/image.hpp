@@ -35,6 +35,7 @@ enum class Colours { refuse, to_brightness };
 
 /// Reads .npy, TIFF, PNG, MetaImage, RAW or a folder of slices, told apart by extension.
 /// Throws InputError for a faulty file, and ResourceError for one that does not fit in memory.
-Image read_image(const std::filesystem::path& path, const RawLayout& layout = {}, Colours colours = Colours::refuse);
+Image read_image(const std::filesystem::path& path, const RawLayout& layout = {},
+                 Colours colours = Colours::refuse);
 
 }  // namespace fieldgrad

@@ -34,6 +34,12 @@ struct Models {
     const bool coupled = problem.physics == Physics::thermoelasticity;
     if (coupled || problem.physics == Physics::heat)
       heat.emplace(problem, geometry, false, device.host());
+    for (std::size_t n = 0; heat && n < heat->convection.size(); ++n) {
+      // On the walls of pores, these matrices can outweigh all the rest.
+      const SparseRows& matrix = heat->convection[n].matrix;
+      bytes += static_cast<double>(matrix.entries.size() + 3 * matrix.rows.size()) *
+               (sizeof(Index) + sizeof(double));
+    }
     if (coupled && !heat->free_motions.parts().empty()) {
       throw InputError(problem.sources("fix"),
                        "nothing sets the temperature, so the thermal strain is unknown; add "

@@ -1,0 +1,181 @@
+// What a solution means in each cell: strain, stress, flux and energy.
+#pragma once
+
+#include <cmath>
+
+#include "kernels/voxel/materials.hpp"
+#include "kernels/voxel/neo_hookean.hpp"
+
+namespace fieldgrad {
+
+/// At a cell's centre, in Voigt's order with a tensor's shears. For heat, `strain` is the
+/// temperature's gradient and `stress` the heat flux.
+struct CellState {
+  double strain[6];
+  double stress[6];
+  double normal_stress;  ///< zz, in 2D.
+  double energy;         ///< The exact mean over the cell, per volume.
+};
+
+/// A solved field and all that is needed to interpret it.
+struct SolvedField {
+  Lattice lattice;
+  CellMaterials materials;
+  const double* u = nullptr;
+  double offset = 0;  ///< Added to u.
+  /// Added to the gradient of u, [component][axis].
+  double gradient[3][3] = {};
+  /// The rise in temperature is the sum of these. The first is on nodes, and may be null.
+  const double* rise = nullptr;
+  double uniform_rise = 0;
+
+  /// What the offset and the gradient add to a component, at a position counted in cells.
+  FIELDGRAD_INLINE double uniform_part(int c, double x, double y, double z) const {
+    return offset + gradient[c][0] * lattice.spacing[0] * x +
+           gradient[c][1] * lattice.spacing[1] * y + gradient[c][2] * lattice.spacing[2] * z;
+  }
+};
+
+template <class Law>
+struct LinearState {
+  static constexpr int dimension = Law::dimension, components = Law::components;
+
+  template <bool Energy>
+  FIELDGRAD_INLINE static CellState at(const SolvedField& field, const PhaseRow& row, int x, int y,
+                                       int z) {
+    constexpr int corners = 1 << dimension;
+    const Index cell = field.lattice.cells.at(x, y, z);
+    double modes[components][corners];
+    double rise[1][corners] = {};
+    double free_strain[dimension][dimension] = {};
+    double constants[Law::constants];
+    gather_modes(field.lattice, field.u, x, y, z, modes);
+    field.materials.constants<Law>(row, cell, constants);
+    if (components > 1 && (field.rise != nullptr || field.uniform_rise != 0)) {
+      if (field.rise != nullptr) gather_modes(field.lattice, field.rise, x, y, z, rise);
+      rise[0][0] += field.uniform_rise * corners;
+      field.materials.free_strain(row, cell, free_strain);
+    }
+
+    CellState state{};
+    constexpr int terms = Energy ? corners : 1;
+    FIELDGRAD_UNROLL
+    for (int s = 0; s < terms; ++s) {
+      double total[components][dimension];
+      double elastic[components][dimension];
+      double flux[components][dimension];
+      FIELDGRAD_UNROLL
+      for (int n = 0; n < components * dimension; ++n) {
+        const int i = n / dimension, d = n % dimension;
+        total[i][d] =
+            s >> d & 1 ? 0 : modes[i][s | 1 << d] * (2 / (field.lattice.spacing[d] * corners));
+        if (s == 0) total[i][d] += field.gradient[i][d];
+        elastic[i][d] = components == 1 ? total[i][d]
+                                        : total[i][d] - free_strain[i][d] * (rise[0][s] / corners);
+      }
+      Law::template flux<0>(constants, elastic, flux);
+      const double mean_square = order_of(s) == 0   ? 1
+                                 : order_of(s) == 1 ? 1. / 3
+                                 : order_of(s) == 2 ? 1. / 9
+                                                    : 1. / 27;
+      if (components == 2)
+        state.energy += mean_square * field.materials.held_energy(row, cell) *
+                        (rise[0][s] / corners) * (rise[0][s] / corners);
+      FIELDGRAD_UNROLL
+      for (int n = 0; n < components * dimension; ++n) {
+        const int i = n / dimension, d = n % dimension;
+        state.energy += mean_square / 2 * flux[i][d] * elastic[i][d];
+        if (s > 0) continue;
+        const int entry = components == 1 ? d : voigt(dimension, i, d);
+        state.strain[entry] += components == 1 || i == d ? total[i][d] : total[i][d] / 2;
+        state.stress[entry] = components == 1 ? -flux[i][d] : flux[i][d];
+      }
+    }
+    if (components == 2)
+      state.normal_stress =
+          field.materials.normal_stress(row, cell, state.strain, rise[0][0] / corners);
+    return state;
+  }
+};
+
+/// Green-Lagrange strain and Cauchy stress. The energy is per undeformed volume.
+template <int D>
+struct NeoHookeanState {
+  static constexpr int dimension = D, components = D;
+
+  template <bool Energy>
+  FIELDGRAD_INLINE static CellState at(const SolvedField& field, const PhaseRow& row, int x, int y,
+                                       int z) {
+    const GaussPoints<D, double> points(field.lattice);
+    double modes[D][1 << D];
+    double lame[2];
+    double h[D][D];
+    gather_modes(field.lattice, field.u, x, y, z, modes);
+    field.materials.constants<Elasticity<D>>(row, field.lattice.cells.at(x, y, z), lame);
+    CellState state{};
+    for (int q = 0; Energy && q < points.count; ++q) {
+      points.gradient(q, modes, h);
+      state.energy += Deformation<D, double, double>(h).energy(lame, h) / points.count;
+    }
+    FIELDGRAD_UNROLL
+    for (int n = 0; n < D * D; ++n)
+      h[n / D][n % D] = modes[n / D][1 << n % D] * points.slope[n % D];
+    const Deformation<D, double, double> centre(h);
+    const double pressure = lame[1] * centre.log_volume;
+    FIELDGRAD_UNROLL
+    for (int n = 0; n < D * D; ++n) {
+      const int i = n / D, j = n % D;
+      double right = h[i][j] + h[j][i];  // F^T F - I
+      double left = right;               // F F^T - I
+      FIELDGRAD_UNROLL
+      for (int k = 0; k < D; ++k) {
+        right += h[k][i] * h[k][j];
+        left += h[i][k] * h[j][k];
+      }
+      state.strain[voigt(D, i, j)] = right / 2;
+      state.stress[voigt(D, i, j)] =
+          (lame[0] * left + (i == j ? pressure : 0)) / (1 + centre.volume_change);
+    }
+    state.normal_stress = pressure / (1 + centre.volume_change);
+    return state;
+  }
+};
+
+/// For heat, the size of the flux.
+template <int D, int C>
+FIELDGRAD_INLINE double von_mises(const CellState& state) {
+  const double* s = state.stress;
+  if (C == 1) return sqrt(s[0] * s[0] + s[1] * s[1] + s[2] * s[2]);
+  const double zz = D == 2 ? state.normal_stress : s[2];
+  const double shear = D == 2 ? s[2] * s[2] : s[3] * s[3] + s[4] * s[4] + s[5] * s[5];
+  return sqrt(
+      ((s[0] - s[1]) * (s[0] - s[1]) + (s[1] - zz) * (s[1] - zz) + (zz - s[0]) * (zz - s[0])) / 2 +
+      3 * shear);
+}
+
+/// The eigenvalues of a symmetric tensor, largest first.
+template <int D>
+FIELDGRAD_INLINE void principal_values(const double (&t)[6], double* out) {
+  if constexpr (D == 2) {
+    const double radius = hypot((t[0] - t[1]) / 2, t[2]);
+    out[0] = (t[0] + t[1]) / 2 + radius;
+    out[1] = (t[0] + t[1]) / 2 - radius;
+  } else {
+    const double mean = (t[0] + t[1] + t[2]) / 3;
+    double b[6] = {t[0] - mean, t[1] - mean, t[2] - mean, t[3], t[4], t[5]};
+    const double size = sqrt((b[0] * b[0] + b[1] * b[1] + b[2] * b[2]) / 6 +
+                             (b[3] * b[3] + b[4] * b[4] + b[5] * b[5]) / 3);
+    const double per_size = size > 0 ? 1 / size : 0;
+    FIELDGRAD_UNROLL
+    for (double& entry : b) entry *= per_size;
+    const double determinant = b[0] * b[1] * b[2] + 2 * b[3] * b[4] * b[5] - b[0] * b[3] * b[3] -
+                               b[1] * b[4] * b[4] - b[2] * b[5] * b[5];
+    const double cosine = cos(acos(smaller(larger(determinant / 2, -1.0), 1.0)) / 3);
+    const double sine = sqrt(3 * (1 - cosine * cosine));  // Times the root of 3.
+    out[0] = mean + 2 * size * cosine;
+    out[1] = mean - size * (cosine - sine);
+    out[2] = mean - size * (cosine + sine);
+  }
+}
+
+}  // namespace fieldgrad

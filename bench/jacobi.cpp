@@ -2,6 +2,7 @@
 
 #include "bench/measure.hpp"
 #include "fenn/supported_body.hpp"
+#include "kernels/dot.hpp"
 #include "kernels/loops.hpp"
 #include "kernels/vector_ops.hpp"
 #include "kernels/voxel/level_ops.hpp"
@@ -40,7 +41,7 @@ Figures measure_jacobi(const Device& device, const Problem& problem, double exac
   for (double rz = INFINITY, step = 0; energy > exact * (1 + 1e-6) && iterations < most_iterations;
        ++iterations) {
     for_each(device, size, RelaxFromZero<1, false>{jacobi, size});
-    const double next = reduce(device, size, Dot<float, float>{b.data(), z.data()}).value[0];
+    const double next = dot(device, b, z);
     reduce(device, size, NextDirection{z.data(), step, next / rz, u.data(), p.data()});
     rz = next;
     step = rz / system.multiply(p.data(), q.data());

@@ -7,6 +7,7 @@
 #include "fenn/preflight.hpp"
 #include "fenn/solved_state.hpp"
 #include "fenn/voxel_system.hpp"
+#include "kernels/dot.hpp"
 #include "kernels/loops.hpp"
 #include "kernels/text.hpp"
 #include "kernels/vector_ops.hpp"
@@ -157,11 +158,7 @@ class CellProblems {
     energies(load.row, load.row) = outcome.energy / volume_;
     for (const auto& [earlier, field] : solved_) {
       gradient_load(device_, system_.medium(), earlier->gradient, f.data());
-      const double work =
-          reduce(device_, f.size(), Dot<double, double>{f.data(), u.data()}).value[0] +
-          reduce(device_, f.size(), Dot<float, double>{field.data(), outcome.residual.data()})
-                  .value[0] *
-              length();
+      const double work = dot(device_, f, u) + dot(device_, field, outcome.residual) * length();
       energies(earlier->row, load.row) = energies(load.row, earlier->row) =
           uniform_(earlier->row, load.row) - work / volume_;
     }

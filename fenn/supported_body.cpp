@@ -3,6 +3,7 @@
 #include <Eigen/Geometry>
 #include <numeric>
 
+#include "kernels/dot.hpp"
 #include "kernels/loops.hpp"
 #include "kernels/vector_ops.hpp"
 
@@ -33,6 +34,7 @@ SupportedBody::SupportedBody(const Device& device, const VoxelModel& model,
               model.convection),
       offset_(model.body.storage().law.solid ? 0 : typical_temperature(model)),
       rise_(rise),
+      dense_loads_(model.loads.dense.on(device)),
       plates_(find_plates()) {
   SparseVector sparse = model.loads.sparse;
   for (const Convected& surface : model.convection) {
@@ -40,7 +42,7 @@ SupportedBody::SupportedBody(const Device& device, const VoxelModel& model,
     sparse.add(surface.row_sums.unknowns, surface.row_sums.values, 0, -offset_);
   }
   // Loads that balance to rounding must balance exactly, or the equations have no solution.
-  Array<double> dense = model.loads.dense.on(device);
+  Array<double> dense = dense_loads_;
   if (!dense.empty()) model.free_motions.remove_from(device, dense);
   if (!rise.empty()) {
     const Array<double> thermal = system_.thermal_load(rise);
@@ -184,9 +186,8 @@ double SupportedBody::reaction_error(const Array<double>& residual) const {
 double SupportedBody::work(const Array<double>& u) const {
   const SparseVector& sparse = model_.loads.sparse;
   const std::vector<double> values = gather(device_, u, sparse.unknowns);
-  const Array<double> dense = model_.loads.dense.on(device_);
   return std::inner_product(values.begin(), values.end(), sparse.values.begin(), 0.0) +
-         reduce(device_, dense.size(), Dot<double, double>{dense.data(), u.data()}).value[0];
+         dot(device_, dense_loads_, u);
 }
 
 std::shared_ptr<SolvedState> SupportedBody::state(const Array<double>& u) const {

@@ -60,6 +60,7 @@ class SupportedBody {
   VoxelSystem system_;
   double offset_;
   Array<double> rise_;
+  Array<double> dense_loads_;  // The model's, on the device.
   std::optional<Plates> plates_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/dot.hpp"
 #include "kernels/loops.hpp"
 #include "kernels/vector_ops.hpp"
 
@@ -18,10 +19,6 @@ constexpr double loosest_solve = 0.05;
 // such step is let pass, since a straight step along a rotation always stretches a slender body,
 // and the next takes that back. The second in a row is cut.
 constexpr double overshoot = 0.8;
-
-double dot(const Device& device, const Array<double>& a, const Array<double>& b) {
-  return reduce(device, a.size(), Dot<double, double>{a.data(), b.data()}).value[0];
-}
 
 }  // namespace
 

@@ -1,6 +1,7 @@
 // Threads, and vector instructions chosen at run time.
 #pragma once
 
+#include <atomic>
 #include <cstring>
 #include <exception>
 #include <type_traits>
@@ -11,7 +12,8 @@
 namespace fieldgrad::cpu {
 
 /// Calls body(first, last) on consecutive blocks of [0, count), in parallel. The blocks do not
-/// depend on the number of threads. What the lowest failing block throws is thrown here.
+/// depend on the number of threads. What the lowest failing block throws is thrown here, and blocks
+/// after it may be skipped.
 template <class Body>
 void in_blocks(const CpuBackend& backend, Index count, Index block, const Body& body) {
   const Index blocks = divide_up(count, block);
@@ -20,11 +22,11 @@ void in_blocks(const CpuBackend& backend, Index count, Index block, const Body& 
     return;
   }
   std::exception_ptr failure;
-  Index failed_block = blocks;
+  std::atomic<Index> failed_block = blocks;
 #pragma omp parallel for schedule(static) num_threads(backend.threads())
   for (Index b = 0; b < blocks; ++b) {
     try {
-      body(b * block, smaller(count, (b + 1) * block));
+      if (b < failed_block) body(b * block, smaller(count, (b + 1) * block));
     } catch (...) {
 #pragma omp critical(fieldgrad_failure)
       if (b < failed_block) {

@@ -25,18 +25,6 @@ struct Lattice {
     z += corner >> 2;
     return nodes.at(x == nodes.x ? 0 : x, y == nodes.y ? 0 : y, z == nodes.z ? 0 : z);
   }
-
-  /// Turns a node's position into that of the cell which has it at `corner`. False if there is
-  /// none.
-  FIELDGRAD_INLINE bool to_cell(int& x, int& y, int& z, int corner) const {
-    x -= corner & 1;
-    y -= corner >> 1 & 1;
-    z -= corner >> 2;
-    if (x < 0) x = nodes.x - 1;
-    if (y < 0) y = nodes.y - 1;
-    if (z < 0) z = nodes.z - 1;
-    return x < cells.x && y < cells.y && z < cells.z;
-  }
 };
 
 /// Calls visitor<D>() with the dimension as a constant.

@@ -155,5 +155,28 @@ thresholds = [512]
   EXPECT_TRUE(results().contains("directional.png"));
 }
 
+TEST_F(Program, HomogenizesASmoothedImageOfTurnedGrainsWithPrescribedSides) {
+  // Smoothing removes the bright cell, so that the threshold leaves one label.
+  std::vector grey(25, 0);
+  grey[12] = 100;
+  write_npy(folder / "grey.npy", NdArray({5, 5}, grey));
+  write_npy(folder / "angles.npy", NdArray({1, 3}, std::vector{45, 0, 0}));
+  for (const std::string orientation : {"45", "{ axes = [[1, 1]] }", "{ euler = [45, 0, 0] }",
+                                        "{ euler = { file = 'angles.npy' } }"}) {
+    const Outcome outcome = run(R"(task = "homogenize"
+physics = "heat"
+boundary = "prescribed"
+grid = { image = "grey.npy", spacing = 1, smooth = 1, thresholds = 50 }
+[[material]]
+label = 0
+conductivity = [5, 1]
+orientation = )" + orientation);
+    ASSERT_EQ(outcome.code, 0) << outcome.error;
+    EXPECT_EQ(result()["boundary"], "prescribed");
+    EXPECT_NEAR(result()["effective"][0][0], 3, 1e-9);
+    EXPECT_NEAR(result()["effective"][0][1], 2, 1e-9);
+  }
+}
+
 }  // namespace
 }  // namespace fieldgrad

@@ -6,9 +6,10 @@
 #include <functional>
 #include <span>
 #include <string>
+#include <vector>
 
+#include "fieldgrad/kernels/ndarray.hpp"
 #include "fieldgrad/model/grid.hpp"
-#include "fieldgrad/model/ndarray.hpp"
 
 namespace fieldgrad {
 
@@ -17,10 +18,29 @@ namespace fieldgrad {
 void draw_field(const std::filesystem::path& path, const Grid& grid, const NdArray& values,
                 const std::string& title, const std::string& label);
 
+/// Coloured dots over the outline of the grid. `positions` is float64 of shape (points, dimension).
+/// In 3D the view is along the axis in which they spread least, with values of larger magnitude in
+/// front. A point is left out if its position or value is not finite.
+void draw_points(const std::filesystem::path& path, const Grid& grid, const NdArray& positions,
+                 std::span<const double> values, const std::string& title,
+                 const std::string& label);
+
 /// A line through the points in their order, with markers. It breaks where one is not finite.
 void draw_curve(const std::filesystem::path& path, std::span<const double> x,
                 std::span<const double> y, const std::string& title, const std::string& x_label,
                 const std::string& y_label);
+
+struct Series {
+  std::string name{};
+  std::vector<double> x{};
+  std::vector<double> y{};
+};
+
+/// Lines over a logarithmic y axis, with a legend if there are several. A line breaks where a value
+/// is not finite, or is not positive on a logarithmic axis.
+void draw_convergence(const std::filesystem::path& path, const std::vector<Series>& series,
+                      const std::string& title, const std::string& x_label,
+                      const std::string& y_label, bool log_x = false);
 
 /// A property of a unit direction (x, y, z), such as Young's modulus: a polar curve in 2D, the
 /// surface r = value(direction) in 3D. A value that is negative or not finite is drawn as zero.

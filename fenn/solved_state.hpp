@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fieldgrad/model/ndarray.hpp"
+#include "fieldgrad/kernels/ndarray.hpp"
 #include "kernels/voxel/cell_fields.hpp"
 #include "model/body.hpp"
 

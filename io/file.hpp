@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "fieldgrad/model/ndarray.hpp"
+#include "fieldgrad/kernels/ndarray.hpp"
 
 namespace fieldgrad {
 
@@ -75,8 +75,11 @@ class OutputFile {
   void write(std::string_view text) { write(text.data(), text.size()); }
   void close();
 
+  /// Closes it once it is on the disk, and renames it to `target` in the same folder.
+  void close_as(const std::filesystem::path& target);
+
  private:
-  [[noreturn]] void fail() const;
+  [[noreturn]] static void fail(const std::filesystem::path& path);
 
   std::filesystem::path path_;
   std::unique_ptr<std::FILE, CloseStream> stream_;

@@ -3,18 +3,23 @@ set(instances anisotropic_conduction anisotropic_elasticity conduction elasticit
 target_sources(fieldgrad_core PRIVATE
   device.cpp
   memory.cpp
+  ndarray.cpp
   cpu/backend.cpp
+  tensor/tensor.cpp
   voxel/operators.cpp
   voxel/tiling_cpu.cpp
   voxel/transfer.cpp)
 
 set(device_sources
   cuda/backend.cu
+  tensor/axes.cu
+  tensor/pointwise.cu
   vector_ops.cu
   voxel/cell_fields.cu
   voxel/level_ops.cu
   voxel/materials.cu
   voxel/rigid_ops.cu)
+include(gradients.cmake)
 list(TRANSFORM device_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 
 foreach(name IN LISTS instances)

@@ -21,6 +21,10 @@ class Array {
         size_(size),
         storage_(size > 0 ? backend_->allocate(bytes()) : nullptr) {}
 
+  /// Shares `storage`, which is in that device's memory.
+  Array(const Device& device, Index size, std::shared_ptr<void> storage)
+      : backend_(&device.backend()), size_(size), storage_(std::move(storage)) {}
+
   /// A copy of host memory.
   Array(const Device& device, std::span<const T> entries)
       : Array(device, static_cast<Index>(entries.size())) {

@@ -7,7 +7,6 @@ target_sources(fieldgrad_core PRIVATE
   image_ops.cpp
   linkage.cpp
   loads.cpp
-  ndarray.cpp
   particles.cpp
   phases.cpp
   problem.cpp

@@ -9,6 +9,7 @@ target_compile_options(fieldgrad_test_options INTERFACE -O1)
 # The tests that take a device. They run on the CPU, on a GPU if there is one, and on the emulator.
 add_library(fieldgrad_device_tests OBJECT
   assembled.cpp
+  autodiff/tape_test.cpp
   fenn/elasticity_test.cpp
   fenn/heat_test.cpp
   fenn/homogenize_test.cpp

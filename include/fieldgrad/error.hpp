@@ -20,6 +20,12 @@ class InputError : public Error {
       : Error(source.empty() ? message : source + ": " + message) {}
 };
 
+/// A program has misused a tensor or a tape, as with shapes that do not match.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
 /// A solver missed its tolerance. The program exits with code 3.
 class ConvergenceError : public Error {
  public:

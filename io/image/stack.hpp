@@ -3,7 +3,7 @@
 
 #include <cstring>
 
-#include "fieldgrad/model/ndarray.hpp"
+#include "fieldgrad/kernels/ndarray.hpp"
 #include "kernels/cpu/parallel.hpp"
 
 namespace fieldgrad {

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "fieldgrad/model/ndarray.hpp"
+#include "fieldgrad/kernels/ndarray.hpp"
 #include "tests/scratch_folder.hpp"
 
 namespace fieldgrad::samples {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "fieldgrad/model/ndarray.hpp"
+#include "fieldgrad/kernels/ndarray.hpp"
 
 namespace fieldgrad {
 

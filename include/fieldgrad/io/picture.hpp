@@ -20,7 +20,7 @@ void draw_field(const std::filesystem::path& path, const Grid& grid, const NdArr
 
 /// Coloured dots over the outline of the grid. `positions` is float64 of shape (points, dimension).
 /// In 3D the view is along the axis in which they spread least, with values of larger magnitude in
-/// front. A point is left out if its position or value is not finite.
+/// front. Points that lie outside the outline or have no finite value are only counted.
 void draw_points(const std::filesystem::path& path, const Grid& grid, const NdArray& positions,
                  std::span<const double> values, const std::string& title,
                  const std::string& label);

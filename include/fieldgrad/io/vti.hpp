@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "fieldgrad/kernels/ndarray.hpp"
 #include "fieldgrad/model/grid.hpp"
-#include "fieldgrad/model/ndarray.hpp"
 
 namespace fieldgrad {
 

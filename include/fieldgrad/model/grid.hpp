@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "fieldgrad/model/ndarray.hpp"
+#include "fieldgrad/kernels/ndarray.hpp"
 
 namespace fieldgrad {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <vector>
 
-#include "fieldgrad/model/ndarray.hpp"
+#include "fieldgrad/kernels/ndarray.hpp"
 
 namespace fieldgrad {
 

@@ -4,7 +4,7 @@
 #include <type_traits>
 #include <variant>
 
-#include "fieldgrad/model/ndarray.hpp"
+#include "fieldgrad/kernels/ndarray.hpp"
 
 namespace fieldgrad {
 

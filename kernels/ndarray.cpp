@@ -1,4 +1,4 @@
-#include "fieldgrad/model/ndarray.hpp"
+#include "fieldgrad/kernels/ndarray.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>

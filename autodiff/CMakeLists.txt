@@ -1,0 +1,5 @@
+target_sources(fieldgrad_core PRIVATE
+  arithmetic.cpp
+  shaping.cpp
+  sparse.cpp
+  tape.cpp)

@@ -2,7 +2,8 @@
 add_library(fieldgrad_options INTERFACE)
 target_include_directories(fieldgrad_options INTERFACE
   "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
-target_link_libraries(fieldgrad_options INTERFACE Eigen3::Eigen fmt::fmt OpenMP::OpenMP_CXX)
+target_link_libraries(fieldgrad_options INTERFACE
+  Eigen3::Eigen fmt::fmt OpenMP::OpenMP_CXX ${CMAKE_DL_LIBS})
 target_compile_definitions(fieldgrad_options INTERFACE
   EIGEN_DONT_PARALLELIZE
   FIELDGRAD_VERSION="${PROJECT_VERSION}"

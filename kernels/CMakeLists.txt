@@ -5,6 +5,8 @@ target_sources(fieldgrad_core PRIVATE
   memory.cpp
   ndarray.cpp
   cpu/backend.cpp
+  layers/convolution_cpu.cpp
+  layers/product_cpu.cpp
   tensor/tensor.cpp
   voxel/operators.cpp
   voxel/tiling_cpu.cpp
@@ -12,6 +14,10 @@ target_sources(fieldgrad_core PRIVATE
 
 set(device_sources
   cuda/backend.cu
+  layers/bias.cu
+  layers/convolution_cuda.cu
+  layers/layer_ops.cu
+  layers/product_cuda.cu
   tensor/axes.cu
   tensor/pointwise.cu
   vector_ops.cu

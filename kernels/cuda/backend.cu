@@ -74,6 +74,7 @@ CudaBackend::CudaBackend(CudaOptions options) : index_(options.index) {
 CudaBackend::~CudaBackend() {
   cudaFreeAsync(partials_, stream_);
   cudaStreamSynchronize(stream_);
+  libraries_.clear();  // Their handles name the stream.
   cudaMemPoolDestroy(pool_);
   cudaStreamDestroy(own_stream_);
 }

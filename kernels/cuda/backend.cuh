@@ -2,6 +2,9 @@
 
 #include <cuda_runtime.h>
 
+#include <map>
+#include <typeindex>
+
 #include "kernels/backend.hpp"
 #include "kernels/portable.hpp"
 
@@ -19,6 +22,18 @@ class CudaBackend final : public Backend {
   ~CudaBackend() override;
 
   int multiprocessors() const { return multiprocessors_; }
+
+  /// Makes this GPU the thread's current one, and returns the stream to queue on.
+  cudaStream_t stream() const;
+
+  /// This GPU's one instance of a class that holds a library's handle, made on first use.
+  template <class Library>
+  const Library& library() const {
+    check(cudaSetDevice(index_));
+    std::shared_ptr<void>& instance = libraries_[typeid(Library)];
+    if (!instance) instance = std::make_shared<Library>();
+    return *static_cast<Library*>(instance.get());
+  }
 
   template <class... Parameters>
   void launch(void (*kernel)(Parameters...), dim3 blocks, dim3 threads,
@@ -45,8 +60,6 @@ class CudaBackend final : public Backend {
 
  private:
   std::shared_ptr<void> take(std::size_t bytes, std::size_t room) override;
-  /// Makes this GPU the thread's current one, and returns the stream to queue on.
-  cudaStream_t stream() const;
 
   int index_;
   int multiprocessors_ = 0;
@@ -54,6 +67,7 @@ class CudaBackend final : public Backend {
   cudaStream_t stream_ = nullptr;
   cudaMemPool_t pool_ = nullptr;
   double* partials_ = nullptr;
+  mutable std::map<std::type_index, std::shared_ptr<void>> libraries_;
 };
 
 inline const CudaBackend& backend_of(const Device& device) {

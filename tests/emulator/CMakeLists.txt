@@ -2,7 +2,7 @@
 # it, the device "cuda" is the emulator.
 find_package(Boost 1.70 REQUIRED CONFIG COMPONENTS context)
 
-add_library(fieldgrad_emulator OBJECT fibers.cpp runtime.cpp)
+add_library(fieldgrad_emulator OBJECT cublas.cpp cudnn.cpp fibers.cpp loader.cpp runtime.cpp)
 foreach(source IN LISTS FIELDGRAD_DEVICE_SOURCES)
   cmake_path(GET source STEM name)
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT "#include \"${source}\"  // NOLINT\n")
@@ -10,7 +10,7 @@ foreach(source IN LISTS FIELDGRAD_DEVICE_SOURCES)
 endforeach()
 target_include_directories(fieldgrad_emulator PRIVATE .)
 target_compile_options(fieldgrad_emulator PRIVATE -O1 -fsanitize=address)
-target_link_options(fieldgrad_emulator INTERFACE -fsanitize=address)
+target_link_options(fieldgrad_emulator INTERFACE -fsanitize=address -rdynamic LINKER:--wrap=dlopen)
 target_link_libraries(fieldgrad_emulator PRIVATE fieldgrad_options Boost::context)
 
 add_executable(fieldgrad_emulated)

@@ -70,6 +70,10 @@ struct cudaLaunchConfig_t {
 namespace emulator {
 
 cudaError_t launch(const cudaLaunchConfig_t& config, std::function<void()> thread);
+/// Queues the work of a library's stand-in. False unless there is a stream, and all of `memory` is
+/// the device's.
+bool call_library(cudaStream_t stream, std::initializer_list<const void*> memory,
+                  std::function<void()> work);
 /// Runs `thread` once for each thread of each block, as fibers that yield at barriers and shuffles.
 void run_grid(dim3 blocks, dim3 threads, const std::function<void()>& thread);
 std::uint64_t shuffle(std::uint64_t bits, int offset);

@@ -97,6 +97,14 @@ cudaError_t emulator::launch(const cudaLaunchConfig_t& config, std::function<voi
   return cudaSuccess;
 }
 
+bool emulator::call_library(cudaStream_t stream, std::initializer_list<const void*> memory,
+                            std::function<void()> work) {
+  for (const void* address : memory) {
+    if (!device_memory().holds(address)) return false;
+  }
+  return stream != nullptr && launch({1, 1, stream}, std::move(work)) == cudaSuccess;
+}
+
 // NOLINTBEGIN(readability-identifier-naming)
 const char* cudaGetErrorString(cudaError_t error) {
   return error == cudaErrorStreamCaptureUnsupported ? "not allowed while a graph is recorded"

@@ -22,10 +22,12 @@ target_sources(fieldgrad_core PRIVATE
   image/tiff_description.cpp
   image/tiff_file.cpp
   picture/axis.cpp
+  picture/body.cpp
   picture/canvas.cpp
   picture/colour_scale.cpp
   picture/curve.cpp
   picture/directional.cpp
+  picture/dots.cpp
   picture/field.cpp
   picture/lettering.cpp
   picture/radial_surface.cpp

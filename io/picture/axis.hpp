@@ -18,11 +18,14 @@ struct Axis {
   Range range;
   /// The unit direction in which its ticks and labels lie.
   Point outward;
+  /// Whether `range` and the values are exponents of ten.
+  bool logarithmic = false;
 
   Point at(double value) const { return from + range.fraction(value) * (to - from); }
   Ticks ticks() const {
     const double pitch = 36 + 24 * std::abs(outward.y);  // Labels side by side need more room.
-    return round_ticks(range, std::max(length(to - from) / pitch, 2.0));
+    const double intervals = std::max(length(to - from) / pitch, 2.0);
+    return logarithmic ? logarithmic_ticks(range, intervals) : round_ticks(range, intervals);
   }
 };
 

@@ -1,58 +1,13 @@
-#include <fmt/ranges.h>
-
 #include "fieldgrad/io/picture.hpp"
 #include "io/file.hpp"
 #include "io/picture/axis.hpp"
+#include "io/picture/body.hpp"
 #include "io/picture/lettering.hpp"
 #include "io/picture/ray_cast.hpp"
 
 namespace fieldgrad {
 namespace picture {
 namespace {
-
-constexpr Point largest_body{690, 570};
-constexpr int margin_height = Canvas::full_height - static_cast<int>(largest_body.y);
-
-// The body as it is drawn: its longest side is 1, and a side too short to see is stretched.
-struct Proportions {
-  Vector lengths{};
-  std::string note;
-};
-
-Range extent_along(const Grid& grid, int axis) {
-  const double length = static_cast<double>(grid.cells[axis]) * grid.spacing_along(axis);
-  return {grid.origin_along(axis), grid.origin_along(axis) + length};
-}
-
-Proportions proportions_of(const Grid& grid) {
-  constexpr double thinnest = 0.02;
-  Proportions body;
-  std::vector<std::string> sizes;
-  for (int axis = 0; axis < grid.dimension(); ++axis) {
-    body.lengths.at(axis) = extent_along(grid, axis).span();
-    sizes.push_back(number_text(body.lengths[axis]));
-  }
-  body.note = fmt::format("size {}", fmt::join(sizes, " × "));
-  body.lengths = scaled(1 / std::ranges::max(body.lengths), body.lengths);
-  for (int axis = 0; axis < grid.dimension(); ++axis) {
-    if (body.lengths[axis] > thinnest / 2) continue;
-    body.note +=
-        fmt::format(", {} stretched {:.0f} times", "xyz"[axis], thinnest / body.lengths[axis]);
-    body.lengths[axis] = thinnest;
-  }
-  return body;
-}
-
-// A canvas no taller than a body of this outline needs, and the pixels that the body then takes.
-std::pair<Canvas, Box> fit(Point outline) {
-  const double zoom = std::min(largest_body.x / outline.x, largest_body.y / outline.y);
-  const auto width = static_cast<int>(std::lround(zoom * outline.x));
-  const auto height = static_cast<int>(std::lround(zoom * outline.y));
-  const int room = std::max(height, 270);
-  return {
-      Canvas(room + margin_height),
-      {.left = 450 - width / 2, .top = 95 + (room - height) / 2, .width = width, .height = height}};
-}
 
 Canvas draw_map(const Grid& grid, const VoxelField& field, const Vector& lengths,
                 const ColourScale& scale) {
@@ -67,9 +22,7 @@ Canvas draw_map(const Grid& grid, const VoxelField& field, const Vector& lengths
       if (std::isfinite(value)) canvas.pixel(x, y) = scale(value);
     }
   }
-  canvas.outline(box, ink);
-  draw_axis(canvas, {box.at(0, 0), box.at(1, 0), extent_along(grid, 0), downward}, "x");
-  draw_axis(canvas, {box.at(0, 0), box.at(0, 1), extent_along(grid, 1), leftward}, "y");
+  draw_outline(canvas, box, grid, 0, 1);
   return std::move(canvas);
 }
 
@@ -107,15 +60,7 @@ Canvas draw_solid(const Grid& grid, const VoxelField& field, const Vector& lengt
 }
 
 void expect_drawable(const std::filesystem::path& path, const Grid& grid, const NdArray& values) {
-  bool valid = grid.dimension() == 2 || grid.dimension() == 3;
-  for (int axis = 0; valid && axis < grid.dimension(); ++axis) {
-    const double length = extent_along(grid, axis).span();
-    valid = std::isnormal(length) && length > 0;
-  }
-  if (!valid) {
-    refuse_file(path, "cannot show cells = {} of spacing {}; it needs 2 or 3 positive lengths",
-                grid.cells, grid.spacing);
-  }
+  expect_body(path, grid);
   if (values.shape() != grid.cell_shape() && values.shape() != grid.node_shape()) {
     refuse_file(path, "cannot show values of shape {}; it needs {} on cells or {} on nodes",
                 describe_shape(values.shape()), describe_shape(grid.cell_shape()),

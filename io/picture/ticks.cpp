@@ -15,7 +15,7 @@ std::string with_minus_sign(const std::string& number) {
 
 std::string power_of_ten(int exponent) {
   constexpr std::array raised{"⁰", "¹", "²", "³", "⁴", "⁵", "⁶", "⁷", "⁸", "⁹"};
-  std::string text = "×10";
+  std::string text = "10";
   for (const char digit : std::to_string(exponent)) {
     text += digit == '-' ? "⁻" : raised.at(digit - '0');
   }
@@ -64,7 +64,7 @@ std::string number_text(double value, Range range) {
   const std::string text = fmt::format("{:.{}g}", value == 0 ? 0 : value, digits);
   const std::size_t e = text.find('e');
   return with_minus_sign(text.substr(0, e)) +
-         (e == std::string::npos ? "" : power_of_ten(std::stoi(text.substr(e + 1))));
+         (e == std::string::npos ? "" : "×" + power_of_ten(std::stoi(text.substr(e + 1))));
 }
 
 std::string extremes_text(Range range) {
@@ -88,12 +88,33 @@ Ticks round_ticks(Range range, double intervals) {
   const int decimals = std::max(0, exponent - decade_of(step));
 
   Ticks ticks;
-  if (exponent != 0) ticks.multiplier = fmt::format("  ({})", power_of_ten(exponent));
+  if (exponent != 0) ticks.multiplier = fmt::format("  (×{})", power_of_ten(exponent));
   const auto last = std::llround(std::floor(range.high / step + 1e-6));
   for (auto n = std::llround(std::ceil(range.low / step - 1e-6)); n <= last; ++n) {
     ticks.values.push_back(static_cast<double>(n) * step);
     ticks.labels.push_back(with_minus_sign(
         fmt::format("{:.{}f}", ticks.values.back() / std::pow(10.0, exponent), decimals)));
+  }
+  return ticks;
+}
+
+Ticks logarithmic_ticks(Range range, double intervals) {
+  Ticks ticks;
+  if (range.span() < 1) {
+    ticks = round_ticks({std::pow(10.0, range.low), std::pow(10.0, range.high)}, intervals / 2);
+    for (double& value : ticks.values) value = std::log10(value);
+    return ticks;
+  }
+  const auto step = static_cast<int>(std::ceil(range.span() / intervals));
+  const bool subdivided = 4 * range.span() < intervals;
+  for (auto decade = static_cast<int>(std::floor(range.low)); decade <= range.high; ++decade) {
+    for (const int digit : {1, 2, 5}) {
+      const double value = decade + std::log10(digit);
+      const bool wanted = digit == 1 ? decade % step == 0 : subdivided;
+      if (!wanted || value < range.low || value > range.high) continue;
+      ticks.values.push_back(value);
+      ticks.labels.push_back((digit == 1 ? "" : fmt::format("{}×", digit)) + power_of_ten(decade));
+    }
   }
   return ticks;
 }

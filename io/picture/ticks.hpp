@@ -41,4 +41,7 @@ struct Ticks {
 /// A range of one value gets that value.
 Ticks round_ticks(Range range, double intervals);
 
+/// The same on a logarithmic axis, where `range` and the ticks' values are exponents of ten.
+Ticks logarithmic_ticks(Range range, double intervals);
+
 }  // namespace fieldgrad::picture

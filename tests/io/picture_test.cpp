@@ -104,6 +104,41 @@ TEST_F(Picture, ACurveRunsThroughItsPointsAndBreaksAtNan) {
   EXPECT_NEAR(find(accent, 1000).pixels, 80, 15);  // Two markers.
 }
 
+TEST_F(Picture, ConvergenceIsLogarithmicAndBreaksAtZero) {
+  draw_convergence(path, {{"a", {1, 10, 100}, {1e-20, 1e-10, 1}}}, "Title", "x", "y", true);
+  EXPECT_NEAR(find(accent, 537).y.low, 365, 4);  // The middle of the frame.
+  draw_convergence(path, {{"a", {0, 1, 2}, {1, 0, 2}}}, "Title", "x", "y");
+  EXPECT_NEAR(find(accent, 1000).pixels, 80, 15);  // Two markers.
+  draw_convergence(path, {}, "Title", "x", "y");
+  EXPECT_EQ(find_coloured().pixels, 0);
+}
+
+TEST_F(Picture, SeveralSeriesHaveALegendAboveTheFrame) {
+  draw_convergence(path, {{"a", {}, {}}, {"b", {0}, {1}}}, "Title", "x", "y");
+  EXPECT_GT(find(accent).pixels, 20);
+  EXPECT_LT(find(accent).y.high, 70);
+}
+
+TEST_F(Picture, DotsLieAtTheirPositionsInsideTheOutline) {
+  const NdArray positions({4, 2}, std::vector<double>{11, 1, 13, 2, 1e300, 1, 12, 1});
+  const Grid grid{.cells = {4, 3}, .origin = {10, 0}};
+  draw_points(path, grid, positions, std::vector<double>{0, 1, 0.5, NAN}, "Title", "u");
+  EXPECT_NEAR(find(unit_scale(1)).x.low - find(unit_scale(0)).x.low, 690 / 2.0, 1.5);
+  EXPECT_NEAR(find(unit_scale(0)).y.low - find(unit_scale(1)).y.low, 690 / 4.0, 1.5);
+  EXPECT_EQ(find(unit_scale(0.5)).pixels, 0);
+  EXPECT_TRUE(
+      samples::refuses([&] { draw_points(path, grid, positions, {}, "", ""); }, {"(4, 2)"}));
+  draw_points(path, grid, NdArray({0, 2}, Type::float64), {}, "Title", "u");
+  EXPECT_EQ(find_coloured().pixels, 0);
+}
+
+TEST_F(Picture, DotsInAVolumeAreSeenAlongTheirLeastSpreadWithLargeValuesInFront) {
+  const NdArray positions({3, 3}, std::vector<double>{1, 1, 1, 1, 2, 1, 3, 1, 3});
+  draw_points(path, {.cells = {4, 4, 4}}, positions, std::vector{1.0, 0.0, 0.5}, "Title", "u");
+  EXPECT_EQ(find(unit_scale(0)).pixels, 0);
+  EXPECT_NEAR(find(unit_scale(1)).y.low - find(unit_scale(0.5)).y.low, 570 / 2.0, 1.5);
+}
+
 TEST_F(Picture, DirectionalPlotsReachAsFarAsTheValue) {
   const auto ellipse = [](const Vector& d) { return 1 / std::hypot(d[0], 2 * d[1]); };
   draw_directional(path, 2, ellipse, "Title", "E");
@@ -193,6 +228,15 @@ TEST(Ticks, AreRoundAndShareOnePowerOfTen) {
   const Ticks small = round_ticks({0, 2.4e-5}, 3);
   EXPECT_THAT(small.labels, ElementsAre("0", "10", "20"));
   EXPECT_THAT(small.multiplier, HasSubstr("×10⁻⁶"));
+}
+
+TEST(Ticks, SuitTheNumberOfDecades) {
+  EXPECT_THAT(logarithmic_ticks({-25, 5}, 3).labels, ElementsAre("10⁻²⁰", "10⁻¹⁰", "10⁰"));
+  EXPECT_THAT(logarithmic_ticks({-0.1, 1.1}, 9).labels,
+              ElementsAre("10⁰", "2×10⁰", "5×10⁰", "10¹"));
+  const Ticks narrow = logarithmic_ticks({0.25, 0.65}, 6);
+  EXPECT_THAT(narrow.labels, ElementsAre("2", "3", "4"));
+  EXPECT_DOUBLE_EQ(narrow.values[0], std::log10(2));
 }
 
 TEST(Lettering, DecodesUtf8AndShrinksToFit) {

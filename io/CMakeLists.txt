@@ -1,3 +1,4 @@
+find_package(nlohmann_json 3 REQUIRED)
 find_package(PNG REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -10,6 +11,7 @@ find_file(FIELDGRAD_FONT DejaVuSans.ttf REQUIRED
 target_sources(fieldgrad_core PRIVATE
   file.cpp
   npy.cpp
+  safetensors.cpp
   vti.cpp
   image/channels.cpp
   image/image.cpp
@@ -33,7 +35,7 @@ target_sources(fieldgrad_core PRIVATE
   picture/radial_surface.cpp
   picture/ray_cast.cpp
   picture/ticks.cpp)
-target_link_libraries(fieldgrad_core PRIVATE PNG::PNG TIFF::TIFF ZLIB::ZLIB)
+target_link_libraries(fieldgrad_core PRIVATE nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF ZLIB::ZLIB)
 target_include_directories(fieldgrad_core SYSTEM PRIVATE "${STB_INCLUDE_DIR}")
 set_source_files_properties(picture/lettering.cpp TARGET_DIRECTORY fieldgrad_core PROPERTIES
   COMPILE_DEFINITIONS "FIELDGRAD_FONT=\"${FIELDGRAD_FONT}\""

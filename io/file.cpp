@@ -1,5 +1,6 @@
 #include "io/file.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -91,7 +92,7 @@ NdArray InputFile::read_array(Index offset, const Shape& shape, Type type, bool 
 
 OutputFile::OutputFile(std::filesystem::path path)
     : path_(std::move(path)), stream_(std::fopen(path_.c_str(), "wbe")) {
-  if (!stream_) fail();
+  if (!stream_) fail(path_);
 }
 
 OutputFile::~OutputFile() {
@@ -102,17 +103,29 @@ OutputFile::~OutputFile() {
 }
 
 void OutputFile::write(const void* source, std::size_t bytes) {
-  if (std::fwrite(source, 1, bytes, stream_.get()) != bytes) fail();
+  if (std::fwrite(source, 1, bytes, stream_.get()) != bytes) fail(path_);
 }
 
 void OutputFile::close() {
-  if (std::fclose(stream_.release()) != 0) fail();
+  if (std::fclose(stream_.release()) != 0) fail(path_);
   complete_ = true;
 }
 
-void OutputFile::fail() const {
+void OutputFile::close_as(const std::filesystem::path& target) {
+  if (std::fflush(stream_.get()) != 0 || fsync(fileno(stream_.get())) != 0) fail(path_);
+  if (std::fclose(stream_.release()) != 0) fail(path_);
+  if (std::rename(path_.c_str(), target.c_str()) != 0) fail(target);
+  complete_ = true;
+  // Not every file system can sync a folder. A power cut then leaves either file, but a whole one.
+  const int folder = open((target.parent_path() / ".").c_str(), O_RDONLY | O_CLOEXEC);
+  if (folder < 0) return;
+  fsync(folder);
+  ::close(folder);
+}
+
+void OutputFile::fail(const std::filesystem::path& path) {
   const std::string reason = system_reason();
-  throw ResourceError(fmt::format("{} cannot be written: {}", path_.string(), reason));
+  throw ResourceError(fmt::format("{} cannot be written: {}", path.string(), reason));
 }
 
 }  // namespace fieldgrad

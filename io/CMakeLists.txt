@@ -34,7 +34,15 @@ target_sources(fieldgrad_core PRIVATE
   picture/lettering.cpp
   picture/radial_surface.cpp
   picture/ray_cast.cpp
-  picture/ticks.cpp)
+  picture/ticks.cpp
+  table/cells.cpp
+  table/columns.cpp
+  table/decimal_mark.cpp
+  table/head.cpp
+  table/lines.cpp
+  table/names.cpp
+  table/read_points.cpp
+  table/write_table.cpp)
 target_link_libraries(fieldgrad_core PRIVATE nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF ZLIB::ZLIB)
 target_include_directories(fieldgrad_core SYSTEM PRIVATE "${STB_INCLUDE_DIR}")
 set_source_files_properties(picture/lettering.cpp TARGET_DIRECTORY fieldgrad_core PROPERTIES

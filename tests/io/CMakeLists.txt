@@ -7,6 +7,7 @@ target_sources(fieldgrad_tests PRIVATE
   metaimage_test.cpp
   npy_test.cpp
   picture_test.cpp
+  points_test.cpp
   safetensors_test.cpp
   sample_files.cpp
   tiff_test.cpp

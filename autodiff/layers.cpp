@@ -128,10 +128,10 @@ Tensor correlate(const Convolution& sizes, const Tensor& x, const Tensor& filter
 
 Tensor image_gradient(const Convolution& sizes, const Tensor& filter, const Tensor& y_bar) {
   const Tensor flipped = empty_images(filter, sizes.in, sizes.out, sizes.filter);
+  const int taps = as_int("convolve", sizes.filter.count());
   visit_real(filter.type(), [&]<class T>() {
-    for_each(filter.device(), filter.size(),
-             FlipFilter<T>{filter.data<T>(), sizes.in, sizes.out, sizes.filter.count(),
-                           flipped.data<T>()});
+    for_each(filter.device(), Extents{sizes.out, sizes.in, taps},
+             FlipFilter<T>{filter.data<T>(), sizes.in, sizes.out, taps, flipped.data<T>()});
   });
   return correlate(sizes.transpose(), y_bar, flipped);
 }

@@ -41,5 +41,6 @@ class SharedLibrary {
 
 /// Declares a member that points to a function of the member `library_`, with the type that the
 /// function's header gives it.
-#define FIELDGRAD_IMPORT(member, function) \
-  decltype(&(function)) member = library_.find<decltype(function)>(#function)
+#define FIELDGRAD_IMPORT(member, function)                                \
+  decltype(&(function)) member /* NOLINT(bugprone-macro-parentheses) */ = \
+      library_.find<decltype(function)>(#function)

@@ -25,16 +25,15 @@ struct Convolution {
   }
 };
 
-/// Swaps a filter's two axes of channels, and reverses the others.
+/// Swaps a filter's two axes of channels, and reverses the others. It runs over (out, in, tap).
 template <class T>
 struct FlipFilter {
   const T* filter;
   Index in, out, taps;
   T* flipped;
 
-  FIELDGRAD_INLINE void operator()(Index i) const {
-    const Index pair = i / taps;
-    flipped[i] = filter[(pair % out * in + pair / out + 1) * taps - 1 - i % taps];
+  FIELDGRAD_INLINE void operator()(int o, int i, int tap) const {
+    flipped[(i * out + o) * taps + tap] = filter[(o * in + i + 1) * taps - 1 - tap];
   }
 };
 

@@ -5,7 +5,7 @@
 namespace fieldgrad {
 
 #define FIELDGRAD_LAYERS(T)                         \
-  FIELDGRAD_FOR_EACH_INDEX(FlipFilter<T>);          \
+  FIELDGRAD_FOR_EACH_POINT(FlipFilter<T>);          \
   FIELDGRAD_FOR_EACH_INDEX(TabulateBand<T>);        \
   FIELDGRAD_FOR_EACH_POINT(ApplyBand<T, false, 0>); \
   FIELDGRAD_FOR_EACH_POINT(ApplyBand<T, false, 2>); \

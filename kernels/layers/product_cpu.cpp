@@ -21,6 +21,10 @@ constexpr int panel_bytes(int vector_bytes) {
   return vector_bytes * (tile_registers(vector_bytes) / tile_rows);
 }
 
+struct Block {
+  Index row, rows, column, columns;
+};
+
 template <class T>
 struct Strided {
   explicit Strided(const Factor& factor)
@@ -30,12 +34,23 @@ struct Strided {
 
   const T* at(Index row, Index column) const { return data + row * down + column * across; }
 
+  template <int Lanes, class Row>
+  FIELDGRAD_INLINE void copy(Block block, Row* to) const {
+    const T* const from = at(block.row, block.column);
+    if (across == 1) {
+      for (Index r = 0; r < block.rows; ++r) copy_row<Lanes>(from + r * down, block.columns, to[r]);
+      return;
+    }
+    // A cache line at a time: with a pitch of 2^n, it would be gone before its next entry's turn.
+    in_groups<64 / sizeof(T)>(0, block.rows, [&](Index row, auto count) {
+      for (Index c = 0; c < block.columns; ++c) {
+        for (Index r = row; r < row + count; ++r) to[r][c] = from[c * across + r];
+      }
+    });
+  }
+
   const T* data;
   Index down, across;
-};
-
-struct Block {
-  Index row, rows, column, columns;
 };
 
 template <class T>
@@ -58,15 +73,8 @@ struct Product {
     const Index vectors = divide_up<Index>(block.columns, lanes);
     for (Index first = 0; first < depth; first += run) {
       const Index terms = smaller(run, depth - first);
-      for (Index k = 0; k < terms; ++k) {
-        store(&panel[k][(vectors - 1) * lanes], V{});
-        const T* const from = b.at(first + k, block.column);
-        if (b.across == 1) {
-          copy_row<lanes>(from, block.columns, panel[k]);
-        } else {
-          for (Index c = 0; c < block.columns; ++c) panel[k][c] = from[c * b.across];
-        }
-      }
+      for (Index k = 0; k < terms; ++k) store(&panel[k][(vectors - 1) * lanes], V{});
+      b.template copy<lanes>({first, terms, block.column, block.columns}, panel);
       in_groups<tile_rows>(0, block.rows, [&](Index row, auto height) {
         const T* const left = a.at(block.row + row, first);
         in_groups<columns / lanes>(0, vectors, [&](Index vector, auto length) {

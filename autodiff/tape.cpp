@@ -8,14 +8,6 @@
 #include "kernels/tensor/view.hpp"
 
 namespace fieldgrad {
-namespace {
-
-// Adds a term to a sum. Either may be empty, for zero.
-void accumulate(Var& sum, const Var& term) {
-  if (term) sum = sum ? sum + term : term;
-}
-
-}  // namespace
 
 class Recording : public std::enable_shared_from_this<Recording> {
  public:

@@ -3,11 +3,12 @@ find_package(nlohmann_json 3 REQUIRED GLOBAL)
 find_package(tomlplusplus 3 REQUIRED)
 
 # The benchmarks read problem files too.
-add_library(fieldgrad_job OBJECT entry.cpp job.cpp)
+add_library(fieldgrad_job OBJECT entry.cpp identification_reader.cpp job.cpp problem_reader.cpp)
 target_link_libraries(fieldgrad_job PRIVATE fieldgrad_options tomlplusplus::tomlplusplus)
 
 add_library(fieldgrad_cli OBJECT
   commands.cpp
+  fit_output.cpp
   main.cpp
   output_folder.cpp
   result_json.cpp

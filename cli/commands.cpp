@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/fit_output.hpp"
 #include "cli/output_folder.hpp"
 #include "cli/result_json.hpp"
 #include "cli/summary.hpp"
@@ -14,6 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* vti_name = "fields.vti";
+constexpr const char* checkpoint_name = "checkpoint.safetensors";
 constexpr const char* curve_name = "force_displacement.png";
 constexpr const char* directional_name = "directional.png";
 
@@ -32,17 +34,18 @@ fs::path usual_folder(const fs::path& file) {
   return file.filename() == "problem.toml" ? results : results / file.stem();
 }
 
-std::string picture_name(const Job& job) {
-  return fmt::format("{}.png", name_of(job.output.picture));
+std::string picture_name(const OutputChoice& choice) {
+  return fmt::format("{}.png", name_of(choice.picture));
 }
 
 // The names that are known before the work is done.
 std::vector<fs::path> planned_files(const Job& job) {
   if (job.task == Task::homogenize) return {directional_name};
-  std::vector<fs::path> names{vti_name, picture_name(job), curve_name};
+  std::vector<fs::path> names{vti_name, picture_name(job.output), curve_name};
   for (const Field field : job.output.fields) {
     if (job.output.npy) names.emplace_back(fmt::format("{}.npy", name_of(field)));
   }
+  if (fits(job.task)) std::ranges::copy(planned_fit_files(job), std::back_inserter(names));
   return names;
 }
 
@@ -56,7 +59,9 @@ class Run {
     job_.options.solver.progress = [this](const Progress& progress) { progress_.show(progress); };
   }
 
-  void run() { job_.task == Task::solve ? run_solve() : run_homogenize(); }
+  void run() {
+    fits(job_.task) ? run_fit() : job_.task == Task::solve ? run_solve() : run_homogenize();
+  }
 
  private:
   void run_solve() {
@@ -64,7 +69,7 @@ class Run {
       const Solution solution = solve(job_.problem, device_, job_.options.solver);
       write(solution, folder_, true);
       print_summary(job_, device_, solution);
-      print_closing(picture_name(job_));
+      print_closing(picture_name(job_.output));
     } catch (const LoadStepError& error) {
       // Beside earlier results, which stay whole.
       OutputFolder partial(folder_.path() / partial_folder, job_.inputs, planned_files(job_));
@@ -96,6 +101,31 @@ class Run {
     print_closing(drawn ? directional_name : "");
   }
 
+  void run_fit() {
+    IdentifyOptions options = job_.identify_options();
+    std::string activity = "first solves";
+    options.solver.progress = [&](const Progress& /*progress*/) { progress_.show(activity); };
+    options.fit.progress = [&](int iteration, double misfit) {
+      progress_.show(activity = fmt::format("iteration {}, misfit {:.6g}", iteration, misfit));
+    };
+    options.fit.checkpoint = folder_.path() / checkpoint_name;
+    const Identified result = (job_.task == Task::identify ? identify : misfit_gradient)(
+        job_.problem, job_.unknowns, job_.experiments, device_, options);
+
+    job_.output = meaningful(job_.output, result);
+    for (std::size_t n = 0; n < result.fields.size(); ++n) {
+      const fs::path into = folder_.staging() / experiment_folder(job_, n);
+      fs::create_directory(into);
+      write_fields(result.fields[n], into, title());
+    }
+    const std::string picture = write_fit(job_, result, folder_.staging(), title());
+    commit(folder_, to_json(job_, device_, result));
+    if (job_.task == Task::identify && result.iterations < job_.fit.iterations)
+      fs::remove(options.fit.checkpoint);
+    print_summary(job_, device_, result);
+    print_closing(picture);
+  }
+
   // Many problem files are named problem.toml, and then their folder says more.
   std::string title() const {
     const fs::path file = fs::absolute(job_.file).lexically_normal();
@@ -108,7 +138,7 @@ class Run {
     report();
     fields.write(choice.fields, choice.npy ? into : "",
                  choice.vti && !choice.fields.empty() ? into / vti_name : "", report);
-    if (choice.png) fields.draw(choice.picture, into / picture_name(job_), heading);
+    if (choice.png) fields.draw(choice.picture, into / picture_name(choice), heading);
   }
 
   void write(const Solution& solution, OutputFolder& folder, bool converged) {
@@ -168,9 +198,11 @@ void run(const fs::path& file, const fs::path& output, const std::string& device
 void check(const fs::path& file, const std::string& device_name) {
   const Device device = open_device(device_name);
   const Job job = read_job(file);
-  const Outline outline = job.task == Task::solve
-                              ? check_solve(job.problem, device, job.options.solver)
-                              : check_homogenize(job.problem, device, job.options);
+  const Outline outline =
+      fits(job.task)            ? check_identify(job.problem, job.unknowns, job.experiments, device,
+                                                 job.identify_options())
+      : job.task == Task::solve ? check_solve(job.problem, device, job.options.solver)
+                                : check_homogenize(job.problem, device, job.options);
   stop_if_interrupted();
   print_summary(job, device, outline);
 }

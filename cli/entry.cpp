@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <climits>
 #include <cmath>
 #include <numeric>
 #include <sstream>
@@ -169,9 +170,9 @@ std::int64_t Entry::integer() const {
   return static_cast<std::int64_t>(value);
 }
 
-std::vector<double> Entry::numbers() const {
+std::vector<double> Entry::numbers(const ReadNumber& read) const {
   std::vector<double> values;
-  for (const Entry& item : items()) values.push_back(item.number());
+  for (const Entry& item : items()) values.push_back(read(item));
   if (node_ != nullptr && values.empty()) refuse("is empty; give it numbers, or leave it out");
   return values;
 }
@@ -183,11 +184,15 @@ std::vector<std::int64_t> Entry::integers() const {
   return values;
 }
 
-Matrix Entry::matrix() const {
+int Entry::count() const {
+  return static_cast<int>(std::clamp<std::int64_t>(integer(), INT_MIN, INT_MAX));
+}
+
+Matrix Entry::matrix(const ReadNumber& read) const {
   Matrix rows;
   for (const Entry& row : items()) {
     if (!row.is_list()) refuse("must be a list of rows, such as [[1, 0], [0, 1]]");
-    rows.push_back(row.numbers());
+    rows.push_back(row.numbers(read));
   }
   if (node_ != nullptr && rows.empty()) refuse("is empty; give it rows, or leave it out");
   return rows;

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,8 @@ namespace fieldgrad::cli {
 /// One value of the file, or the absence of one.
 class Entry {
  public:
+  using ReadNumber = std::function<double(const Entry&)>;
+
   /// The whole file. Every entry that is looked at is noted in `sources`.
   Entry(const toml::table& root, std::string file, Sources& sources);
 
@@ -39,13 +42,17 @@ class Entry {
   /// It may be written as an expression, such as "1/64".
   double number() const;
   std::int64_t integer() const;
-  std::vector<double> numbers() const;
+  std::vector<double> numbers(const ReadNumber& read = &Entry::number) const;
   std::vector<std::int64_t> integers() const;
-  Matrix matrix() const;
+  /// A whole number, cut off at the range of an int.
+  int count() const;
+  Matrix matrix(const ReadNumber& read = &Entry::number) const;
 
   /// Its place among `names`, in any letter case.
   std::size_t choice(const std::vector<std::string_view>& names) const;
 
+  /// As Sources takes it.
+  const std::string& key() const { return path_; }
   /// Such as "beam.toml:12".
   std::string place() const;
   /// Throws InputError: "<place>: <key> = <value> <predicate>".
@@ -69,7 +76,7 @@ class Entry {
   const toml::node* node_;
   std::string file_;
   Sources* sources_;
-  std::string path_;  // As Sources takes it.
+  std::string path_;
   std::string name_;
 };
 

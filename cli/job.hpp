@@ -4,11 +4,17 @@
 #include <optional>
 #include <vector>
 
-#include "fieldgrad/fenn/homogenize.hpp"
+#include "fieldgrad/fenn/identify.hpp"
 
 namespace fieldgrad::cli {
 
-enum class Task { solve, homogenize };
+enum class Task { solve, homogenize, identify, gradient };
+
+/// Whether it has unknowns and measurements.
+inline bool fits(Task task) { return task == Task::identify || task == Task::gradient; }
+
+/// In the order of Unknown::Kind.
+inline const std::vector<std::string_view> kind_names{"constant", "field", "network"};
 
 struct OutputChoice {
   std::vector<Field> fields;
@@ -21,11 +27,19 @@ struct Job {
   std::filesystem::path file;
   Task task = Task::solve;
   Problem problem;
-  /// Only its solver's options apply to `solve`.
+  /// Its solver's options apply to every task.
   HomogenizeOptions options;
+  std::vector<Unknown> unknowns;
+  std::vector<Experiment> experiments;
+  /// For each experiment, the length of one unit of its file of points.
+  std::vector<double> point_scales;
+  Method method = Method::measurements;
+  FitOptions fit;
   OutputChoice output;
   /// Every file and folder that was read.
   std::vector<std::filesystem::path> inputs;
+
+  IdentifyOptions identify_options() const { return {method, fit, options.solver}; }
 };
 
 /// Reads it, and the files that it names. Throws InputError or ResourceError.

@@ -66,16 +66,6 @@ std::vector<fs::path> files_listed_in(const fs::path& file) {
   return names;
 }
 
-// Gives the file the first unused name of NAME.~1~, NAME.~2~ and so on.
-fs::path set_aside(const fs::path& file) {
-  for (int n = 1;; ++n) {
-    fs::path backup = fmt::format("{}.~{}~", file.string(), n);
-    if (fs::exists(fs::symlink_status(backup))) continue;
-    fs::rename(file, backup);
-    return backup;
-  }
-}
-
 }  // namespace
 
 OutputFolder::OutputFolder(fs::path folder, std::vector<fs::path> inputs,

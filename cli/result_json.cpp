@@ -24,20 +24,18 @@ Json constants_of(const Material& material) {
     if (!rows->empty()) json[name] = *rows;
   }
   const Orthotropic c = material.orthotropic.value_or(Orthotropic{});
-  for (const auto& [name, value] : {std::pair{"E1", c.E1},
-                                    {"E2", c.E2},
-                                    {"E3", c.E3},
-                                    {"nu12", c.nu12},
-                                    {"nu13", c.nu13},
-                                    {"nu23", c.nu23},
-                                    {"G12", c.G12},
-                                    {"G13", c.G13},
-                                    {"G23", c.G23}}) {
-    if (value) json["orthotropic"][name] = *value;
+  for (const auto& [name, member] : orthotropic_constants) {
+    if (c.*member) json["orthotropic"][name] = *(c.*member);
   }
   if (!material.orientation.euler.empty())
     json["orientation"]["euler"] = material.orientation.euler;
   if (!material.orientation.axes.empty()) json["orientation"]["axes"] = material.orientation.axes;
+  return json;
+}
+
+Json to_json(const std::vector<Material>& materials) {
+  Json json = Json::array();
+  for (const Material& material : materials) json.push_back(constants_of(material));
   return json;
 }
 
@@ -50,19 +48,18 @@ Json opening(const Job& job, const Device& device, const Grid& grid, const Resul
             {"physics", name_of(job.problem.physics)},
             {"device", device.name()},
             {"grid", {{"cells", grid.cells}, {"spacing", grid.spacing}, {"origin", grid.origin}}},
-            {"materials", Json::array()},
+            {"materials", to_json(job.problem.materials)},
             {"converged", converged},
-            {"iterations", result.iterations},
-            {"error", result.error},
-            {"tolerance", job.options.solver.tolerance},
-            {"unsupported_cells", result.unsupported_cells},
-            {"notes", result.notes},
-            {"timings",
-             {{"model", result.timings.model},
-              {"setup", result.timings.setup},
-              {"solve", result.timings.solve}}}};
-  for (const Material& material : job.problem.materials)
-    json["materials"].push_back(constants_of(material));
+            {"iterations", result.iterations}};
+  if constexpr (requires { result.error; }) {
+    json["error"] = result.error;
+    json["tolerance"] = job.options.solver.tolerance;
+    json["unsupported_cells"] = result.unsupported_cells;
+  }
+  json["notes"] = result.notes;
+  json["timings"] = {{"model", result.timings.model},
+                     {"setup", result.timings.setup},
+                     {"solve", result.timings.solve}};
   return json;
 }
 
@@ -86,6 +83,20 @@ Json to_json(const Statistics& group) {
     json["mean_temperature"] = group.mean_temperature;
     json["mean_heat_flux"] = group.mean_heat_flux;
   }
+  return json;
+}
+
+Json to_json(const Estimate& estimate, bool identified) {
+  Json json{{"key", estimate.key}, {"kind", kind_names[static_cast<std::size_t>(estimate.kind)]}};
+  if (identified) json["determined"] = estimate.determined;
+  if (estimate.kind != Unknown::Kind::constant) {
+    if (identified) json["weight"] = estimate.weight;
+    return json;
+  }
+  json["value"] = estimate.value;
+  json[identified ? "standard_error" : "gradient"] =
+      identified ? estimate.standard_error : estimate.gradient;
+  if (identified) json["on_bound"] = estimate.on_bound;
   return json;
 }
 
@@ -137,6 +148,34 @@ Json to_json(const Job& job, const Device& device, const Homogenized& result) {
     json["volume_fractions"].push_back(name_group(group));
     json["volume_fractions"].back()["fraction"] = group.fraction;
   }
+  return json;
+}
+
+Json to_json(const Job& job, const Device& device, const Identified& result) {
+  const bool identified = job.task == Task::identify;
+  Json json = opening(job, device, result.grid, result, result.converged);
+  json["materials"] = to_json(result.materials);
+  json["misfit"] = result.misfit;
+  for (const Estimate& estimate : result.unknowns)
+    json["unknowns"].push_back(to_json(estimate, identified));
+  for (std::size_t n = 0; n < result.comparisons.size(); ++n) {
+    const Comparison& seen = result.comparisons[n];
+    json["experiments"].push_back(
+        {{"points", seen.residuals.shape()[0]},
+         {"dropped_points", seen.measured.dropped},
+         {"rms_residual", seen.rms_residual},
+         {"rms_residual_in_file_units", seen.rms_residual / job.point_scales[n]},
+         {"reactions", seen.reactions}});
+  }
+  if (!identified) return json;
+  json["scale_determined"] = result.scale_determined;
+  json["ratios"] = Json::array();
+  for (const auto& [above, below, value, error] : result.ratios)
+    json["ratios"].push_back(
+        {{"above", above}, {"below", below}, {"value", value}, {"standard_error", error}});
+  json["correlations"] = result.correlations;
+  json["noise"] = result.noise * job.experiments[0].measured.noise.value_or(1);
+  json["history"] = result.history;
   return json;
 }
 

@@ -14,5 +14,6 @@ inline constexpr int result_format_version = 1;
 nlohmann::ordered_json to_json(const Job& job, const Device& device, const Solution& solution,
                                bool converged);
 nlohmann::ordered_json to_json(const Job& job, const Device& device, const Homogenized& result);
+nlohmann::ordered_json to_json(const Job& job, const Device& device, const Identified& result);
 
 }  // namespace fieldgrad::cli

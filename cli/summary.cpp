@@ -44,6 +44,7 @@ void print_matrix(std::string_view heading, const Matrix& rows) {
 }
 
 std::string describe(const Selection& selection) {
+  if (selection.mask) return "a mask";
   return selection.condition.empty() ? fmt::format("{}", fmt::join(selection.sides, ", "))
                                      : selection.condition;
 }
@@ -93,6 +94,18 @@ void print_applied(const Job& job, const Result& result) {
   if (!result.applied_force.empty())
     print_line("applied force", figures(result.applied_force, largest({result.applied_force})));
   if (result.applied_heat != 0) print_line("applied heat", figure(result.applied_heat));
+}
+
+std::string with_error(double value, double error) {
+  return figure(value) + (std::isnan(error) ? "" : fmt::format(" +- {:.2g}", error));
+}
+
+std::string describe(const Estimate& estimate, const Job& job) {
+  if (!estimate.determined) return estimate.key + " is not determined";
+  if (estimate.kind != Unknown::Kind::constant) return estimate.key + " is a field";
+  if (job.task == Task::gradient)
+    return fmt::format("{} for {}", figure(estimate.gradient), estimate.key);
+  return estimate.key + " = " + with_error(estimate.value, estimate.standard_error);
 }
 
 }  // namespace
@@ -150,6 +163,42 @@ void print_summary(const Job& job, const Device& device, const Homogenized& resu
   print_notes(result.notes);
 }
 
+void print_summary(const Job& job, const Device& device, const Identified& result) {
+  print_opening(job, device, result.grid);
+  if (job.task == Task::identify)
+    print_line("optimizer", counted(result.iterations, "iteration") +
+                                (result.converged ? "" : ", not converged"));
+  print_line("misfit", figure(result.misfit));
+  for (std::size_t n = 0; n < std::min(result.comparisons.size(), most_listed); ++n) {
+    const Comparison& seen = result.comparisons[n];
+    const double scale = job.point_scales[n];
+    if (seen.residuals.size() > 0) {
+      print_line("residual", fmt::format("{:.3g} rms{} at {}; {} dropped", seen.rms_residual,
+                                         scale == 1 ? ""
+                                                    : fmt::format(" ({:.3g} in the file's units)",
+                                                                  seen.rms_residual / scale),
+                                         counted(seen.residuals.shape()[0], "point"),
+                                         with_commas(seen.measured.dropped)));
+    }
+    for (std::size_t k = 0; k < seen.reactions.size(); ++k) {
+      const MeasuredReaction& measured = job.experiments[n].measured.reactions[k];
+      print_line("reaction", fmt::format("{} on {}; measured {}", figure(seen.reactions[k]),
+                                         describe(measured.on), figure(measured.value)));
+    }
+  }
+  for (std::size_t n = 0; n < std::min(result.unknowns.size(), 2 * most_listed); ++n)
+    print_line(n > 0                        ? ""
+               : job.task == Task::gradient ? "gradient"
+                                            : "unknowns",
+               describe(result.unknowns[n], job));
+  for (std::size_t n = 0; n < std::min(result.ratios.size(), most_listed); ++n) {
+    const auto& [above, below, value, error] = result.ratios[n];
+    print_line(n == 0 ? "ratios" : "",
+               fmt::format("{} / {} = {}", above, below, with_error(value, error)));
+  }
+  print_notes(result.notes);
+}
+
 void print_summary(const Job& job, const Device& device, const Outline& outline) {
   const Grid& grid = outline.grid;
   print_opening(job, device, grid);
@@ -170,7 +219,7 @@ void print_summary(const Job& job, const Device& device, const Outline& outline)
   }
   if (outline.regions.size() > most_listed)
     print_line("", fmt::format("and {} more", with_commas(outline.regions.size() - most_listed)));
-  for (std::size_t f = 0; f < std::min(outline.prescribed.size(), most_listed); ++f) {
+  for (std::size_t f = 0; f < std::min(job.problem.fixes.size(), most_listed); ++f) {
     const Fix& fix = job.problem.fixes[f];
     std::vector<std::string> parts;
     add_value(parts, "ux", fix.ux);
@@ -181,6 +230,10 @@ void print_summary(const Job& job, const Device& device, const Outline& outline)
                                   counted(outline.prescribed[f], "value")));
   }
   print_applied(job, outline);
+  for (std::size_t n = 0; n < std::min(job.unknowns.size(), most_listed); ++n) {
+    print_line("sought", fmt::format("{}, as a {}", job.unknowns[n].key,
+                                     kind_names[static_cast<std::size_t>(job.unknowns[n].kind)]));
+  }
   print_line("unknowns", with_commas(outline.unknowns));
   print_line("memory", "about " + describe_bytes(outline.bytes));
   print_notes(outline.notes);

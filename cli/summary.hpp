@@ -12,6 +12,7 @@ void print_line(std::string_view heading, std::string_view text);
 
 void print_summary(const Job& job, const Device& device, const Solution& solution);
 void print_summary(const Job& job, const Device& device, const Homogenized& result);
+void print_summary(const Job& job, const Device& device, const Identified& result);
 void print_summary(const Job& job, const Device& device, const Outline& outline);
 
 }  // namespace fieldgrad::cli

@@ -4,11 +4,25 @@ target_sources(fieldgrad_core PRIVATE
   effective_properties.cpp
   fields.cpp
   homogenize.cpp
+  identify.cpp
   large_deformation.cpp
+  learning.cpp
+  models.cpp
   multigrid.cpp
+  neo_hookean_body.cpp
   particle_correction.cpp
   preflight.cpp
   solve.cpp
   solved_state.cpp
   supported_body.cpp
+  tape/body.cpp
+  tape/homogenize.cpp
+  tape/inputs.cpp
+  tape/loads.cpp
+  tape/materials.cpp
+  tape/network.cpp
+  tape/operators.cpp
+  tape/solver.cpp
+  tape/stress.cpp
+  voxel_specimen.cpp
   voxel_system.cpp)

@@ -153,7 +153,9 @@ class CellProblems {
     const auto u = Array<double>::zeros(device_, f.size());
     const double uniform = uniform_(load.row, load.row);
     system_.set_loads(f, {}, uniform * volume_);
-    const CgResult outcome = system_.solve(u, options_.solver, "case " + load.name);
+    SolverOptions solver = options_.solver;
+    if (options_.accurate_fields) solver.tolerance *= solver.tolerance;
+    const CgResult outcome = system_.solve(u, solver, "case " + load.name);
     result.iterations += outcome.iterations;
     energies(load.row, load.row) = outcome.energy / volume_;
     for (const auto& [earlier, field] : solved_) {
@@ -189,7 +191,8 @@ class CellProblems {
   bool judge(const LoadCase& load, double energy, double error, Homogenized& result) const {
     const double uniform = uniform_(load.row, load.row);
     const double zero =
-        std::max(mechanism_share / cell_.body().contrast(), 10 * energy_rounding) * uniform;
+        std::max(mechanism_share / cell_.body().moduli().contrast(), 10 * energy_rounding) *
+        uniform;
     if (energy <= zero && (plan_.porosity > 0 || load.is_thermal())) {
       if (load.is_thermal()) return false;
       result.notes.push_back(fmt::format(
@@ -201,11 +204,11 @@ class CellProblems {
     const double rounding = energy_rounding * uniform / std::abs(energy);
     result.error = std::max({result.error, error, rounding});
     if (rounding <= options_.solver.tolerance) return true;
-    throw ConvergenceError(
-        fmt::format("no convergence (case {}): at a contrast of {:.2g}, rounding leaves an error "
-                    "of about {:.2g}, above "
-                    "the tolerance of {:g}; lower the contrast, or raise [solver] tolerance",
-                    load.name, cell_.body().contrast(), rounding, options_.solver.tolerance));
+    throw ConvergenceError(fmt::format(
+        "no convergence (case {}): at a contrast of {:.2g}, rounding leaves an error "
+        "of about {:.2g}, above "
+        "the tolerance of {:g}; lower the contrast, or raise [solver] tolerance",
+        load.name, cell_.body().moduli().contrast(), rounding, options_.solver.tolerance));
   }
 
   Fields fields_of(const LoadCase& load, const Array<double>& u) const {

@@ -4,134 +4,16 @@
 
 #include <numeric>
 
+#include "fenn/neo_hookean_body.hpp"
 #include "kernels/loops.hpp"
 #include "kernels/vector_ops.hpp"
-#include "kernels/voxel/operators.hpp"
 #include "model/tensors.hpp"
-#include "solvers/newton.hpp"
 
 namespace fieldgrad {
 namespace {
 
 constexpr double smallest_step = 1e-4;
 constexpr int quick_newton = 5;
-
-int constants_per_cell(int dimension) {
-  return LawKind{.dimension = dimension, .corotated = true}.constants();
-}
-
-// The tangent works in float, in the units of the multigrid: lengths in cells, and forces such
-// that the stiffness is near 1. A step and its loads are therefore scaled on the way in and out.
-class Tangent final : public LinearSystem {
- public:
-  Tangent(VoxelSystem& system, double modulus)
-      : system_(system),
-        modulus_(modulus),
-        device_(system.device()),
-        state_(device_, system.medium().unknowns()),
-        narrowed_(device_, state_.size()),
-        cells_(device_, constants_per_cell(system.medium().lattice.dimension) *
-                            system.medium().lattice.cells.count()),
-        corotated_(device_, cells_.size()),
-        sum_(device_, 1) {}
-
-  void linearise(const Array<double>& u, const Array<double>& loads) {
-    for_each(device_, u.size(),
-             Narrow{u.data(), 1 / system_.medium().lattice.spacing[0], state_.data()});
-    linearise_cells(device_, system_.medium(), modulus_, u.data(), cells_.data(),
-                    corotated_.data());
-    system_.multigrid().turn(corotated_);
-    loads_ = loads;
-    size_ = 0;
-  }
-
-  double multiply(const float* p, double* q) override {
-    tangent_product(device_, system_.multigrid().finest().lattice, cells_.data(), state_.data(), p,
-                    q, sum_.data());
-    return sum_.to_vector().front();
-  }
-
-  Balance residual(const double* u, double* r, const double* expected) override {
-    const auto settle = [&](double factor) {
-      return settle_residual(device_, system_.medium().law.components(),
-                             system_.multigrid().diagonal(), loads_.data(), factor, u, r, expected);
-    };
-    double energy = 0;
-    if (size_ == 0) {  // The first call, with a step of zero.
-      device_.backend().zero(r, loads_.bytes());
-      size_ = std::max(settle(1).residual, 1e-300);
-      device_.backend().zero(r, loads_.bytes());
-    } else {
-      for_each(device_, state_.size(), Narrow{u, 1, narrowed_.data()});
-      energy = multiply(narrowed_.data(), r);
-    }
-    Balance balance = settle(1 / size_);
-    balance.energy = energy;
-    // Float's rounding would count as drift, and Newton's next residual is the true check.
-    balance.drift = 0;
-    return balance;
-  }
-
-  bool energy_falls() const override { return false; }
-
-  /// What the solution must be multiplied by.
-  double scale() const { return size_ / system_.multigrid().unit(); }
-
- private:
-  VoxelSystem& system_;
-  double modulus_;
-  const Device& device_;
-  Array<float> state_, narrowed_, cells_, corotated_;
-  Array<double> loads_, sum_;
-  double size_ = 0;
-};
-
-class NeoHookeanBody final : public NonlinearSystem {
- public:
-  NeoHookeanBody(SupportedBody& body, const SolverOptions& options)
-      : body_(body),
-        device_(body.system().device()),
-        options_(options),
-        tangent_(body.system(), body.model().body.modulus()),
-        sum_(device_, 1) {}
-
-  double residual(const Array<double>& u, const Array<double>& r) override {
-    internal_forces(device_, body_.system().medium(), u.data(), r.data(), sum_.data());
-    body_.system().settle(u.data(), r.data(), r.data(), load_factor);
-    return sum_.to_vector().front();
-  }
-
-  CgResult solve_tangent(const Array<double>& u, const Array<double>& r, const Array<double>& step,
-                         double tolerance) override {
-    tangent_.linearise(u, r);
-    step.zero();
-    CgOptions settings{.tolerance = tolerance,
-                       .euclidean = false,
-                       .iterations = options_.iterations,
-                       .hidden_eigenvalue = 1 / body_.model().body.contrast()};
-    if (options_.progress) {
-      settings.progress = [&](int iteration, double error) {
-        options_.progress({fmt::format("load {:.3g}%", 100 * load_factor), iteration, error});
-      };
-    }
-    CgResult result =
-        conjugate_gradient(device_, tangent_, body_.system().multigrid(), step, settings);
-    result.residual = {};
-    for_each(device_, step.size(),
-             Combine{tangent_.scale(), step.data(), 0, step.data(), 0, step.data()});
-    body_.model().free_motions.remove_from(device_, step);
-    return result;
-  }
-
-  double load_factor = 0;
-
- private:
-  SupportedBody& body_;
-  const Device& device_;
-  const SolverOptions& options_;
-  Tangent tangent_;
-  Array<double> sum_;
-};
 
 // Which force and displacement the curve shows: a pair whose product is work.
 class Gauge {
@@ -202,22 +84,20 @@ void check_large_deformation(const Problem& problem, const Geometry& geometry) {
   }
 }
 
-Deformed solve_large_deformation(SupportedBody& body, const SolverOptions& options) {
-  const Device& device = body.system().device();
+LoadPath follow_load_path(VoxelSystem& linear, const FreeMotions& free_motions,
+                          const Array<double>& prescribed, const SolverOptions& options,
+                          const StepTaken& step_taken) {
+  const Device& device = linear.device();
   // The path's slope: at first the linear solution, then the secant of the last step.
-  const Array<double> slope = body.prescribed();
+  const Array<double>& slope = prescribed;
   SolverOptions rough = options;
   rough.tolerance = 1e-2;
-  Deformed result;
-  result.iterations = body.system().solve(slope, rough, "linear estimate").iterations;
-  body.model().free_motions.remove_from(device, slope);
+  LoadPath result;
+  result.iterations = linear.solve(slope, rough, "linear estimate").iterations;
+  free_motions.remove_from(device, slope);
   result.u = Array<double>::zeros(device, slope.size());
-  result.curve.push_back(
-      {.reactions =
-           Matrix(body.model().fixes, std::vector<double>(body.model().body.components()))});
 
-  NeoHookeanBody system(body, options);
-  const Gauge gauge(body);
+  NeoHookeanBody system(linear, free_motions, options);
   Array<double> trial(device, slope.size());
   const Array<double> residual(device, slope.size());
   const double largest_step = 1.0 / options.steps;
@@ -243,13 +123,28 @@ Deformed solve_large_deformation(SupportedBody& body, const SolverOptions& optio
     std::swap(result.u, trial);
     reached = system.load_factor;
     result.error = outcome.error;
-    result.curve.push_back({.load_factor = reached,
-                            .reactions = body.reactions(residual, reached),
-                            .newton_iterations = outcome.iterations});
-    gauge.read(result.u, residual, result.curve.back());
-    result.moments = body.reaction_moments(residual, result.u);
+    if (step_taken) step_taken(reached, result.u, residual, outcome.iterations);
     if (outcome.iterations <= quick_newton) step = std::min(2 * step, largest_step);
   }
+  return result;
+}
+
+Deformed solve_large_deformation(SupportedBody& body, const SolverOptions& options) {
+  const VoxelModel& model = body.model();
+  const Gauge gauge(body);
+  Deformed result;
+  result.curve.push_back(
+      {.reactions = Matrix(model.fixes, std::vector<double>(model.body.components()))});
+  const auto read = [&](double reached, const Array<double>& u, const Array<double>& residual,
+                        int iterations) {
+    result.curve.push_back({.load_factor = reached,
+                            .reactions = body.reactions(residual, reached),
+                            .newton_iterations = iterations});
+    gauge.read(u, residual, result.curve.back());
+    result.moments = body.reaction_moments(residual, u);
+  };
+  static_cast<LoadPath&>(result) =
+      follow_load_path(body.system(), model.free_motions, body.prescribed(), options, read);
   return result;
 }
 

@@ -4,6 +4,7 @@
 
 #include "fenn/apparent.hpp"
 #include "fenn/large_deformation.hpp"
+#include "fenn/models.hpp"
 #include "fenn/preflight.hpp"
 #include "fenn/supported_body.hpp"
 #include "kernels/loops.hpp"
@@ -12,68 +13,19 @@
 namespace fieldgrad {
 namespace {
 
-// Bytes for each unknown beside those of a linear solve with loads on surfaces only.
-double extra_bytes(const Problem& problem) {
-  if (problem.physics == Physics::neo_hookean) return large_deformation_bytes;
-  const bool dense = !problem.loads.empty();
-  const bool thermal = problem.physics == Physics::thermoelasticity;
-  return sizeof(double) * (static_cast<double>(dense) + (thermal ? 2 : 0));
+template <class Result>
+void describe(const Models& models, Result& result) {
+  if (models.heat) result.applied_heat = models.heat->applied_load[0];
+  if (models.solid) result.applied_force = models.solid->applied_load;
+  result.notes = models.notes();
 }
-
-// A problem's one or two models, after every check.
-struct Models {
-  Models(const Problem& problem, const Device& device, const SolverOptions& options)
-      : geometry(problem) {
-    check_options(options, problem.sources);
-    if (problem.physics == Physics::neo_hookean) check_large_deformation(problem, geometry);
-    if (!std::isfinite(problem.reference_temperature)) {
-      throw InputError(problem.sources("reference_temperature"),
-                       "reference_temperature must be a finite number");
-    }
-    bytes = require_memory(problem, geometry, device, extra_bytes(problem));
-    const bool coupled = problem.physics == Physics::thermoelasticity;
-    if (coupled || problem.physics == Physics::heat)
-      heat.emplace(problem, geometry, false, device.host());
-    for (std::size_t n = 0; heat && n < heat->convection.size(); ++n) {
-      // On the walls of pores, these matrices can outweigh all the rest.
-      const SparseRows& matrix = heat->convection[n].matrix;
-      bytes += static_cast<double>(matrix.entries.size() + 3 * matrix.rows.size()) *
-               (sizeof(Index) + sizeof(double));
-    }
-    if (coupled && !heat->free_motions.parts().empty()) {
-      throw InputError(problem.sources("fix"),
-                       "nothing sets the temperature, so the thermal strain is unknown; add "
-                       "convection, or a [[fix]] with temperature (on = \"all\" makes it uniform)");
-    }
-    if (problem.physics != Physics::heat)
-      solid.emplace(problem, geometry, true, device.host(), heat ? &heat->body : nullptr);
-  }
-
-  const VoxelModel& main() const { return solid ? *solid : *heat; }
-
-  template <class Result>
-  void describe(Result& result) const {
-    if (heat) result.applied_heat = heat->applied_load[0];
-    if (solid) result.applied_force = solid->applied_load;
-    for (const auto* model : {&heat, &solid}) {
-      for (std::size_t n = 0; *model && n < (*model)->notes.size(); ++n) {
-        const std::string& note = (*model)->notes[n];
-        if (std::ranges::count(result.notes, note) == 0) result.notes.push_back(note);
-      }
-    }
-  }
-
-  Geometry geometry;
-  double bytes = 0;
-  std::optional<VoxelModel> heat, solid;
-};
 
 class Solver {
  public:
   Solver(const Problem& problem, const Device& device, const SolverOptions& options)
       : problem_(problem), device_(device), options_(options), models_(problem, device, options) {
     result_.timings.model = watch_.lap();
-    models_.describe(result_);
+    describe(models_, result_);
     result_.unsupported_cells = models_.main().body.cells_left_out();
     result_.removed_motions = models_.main().free_motions.describe();
   }
@@ -210,7 +162,7 @@ Solution solve(const Problem& problem, const Device& device, const SolverOptions
 Outline check_solve(const Problem& problem, const Device& device, const SolverOptions& options) {
   const Models models(problem, device, options);
   Outline outline = outline_of(models.main().body, models.geometry.lattice(), models.bytes);
-  models.describe(outline);
+  describe(models, outline);
   outline.prescribed.resize(problem.fixes.size());
   for (const auto* model : {&models.heat, &models.solid}) {
     for (std::size_t c = 0; *model && c < (*model)->supports.size(); ++c) {

@@ -1,12 +1,10 @@
 #include "fenn/solved_state.hpp"
 
 #include "kernels/loops.hpp"
+#include "kernels/vector_ops.hpp"
 
 namespace fieldgrad {
 namespace {
-
-// The most totals that all workers keep together.
-constexpr Index most_tallies = 1 << 17;
 
 template <class Visitor>
 void visit_state(const SolvedState& state, const Visitor& visitor) {
@@ -64,21 +62,17 @@ NdArray SolvedState::regions() const {
   }
   const Array<double> values(host, cells.count());
   const Array<PhaseIndex> phase = materials.phase.on(host);
-  for_each(host, cells.count(), LookUpConstants{phase.data(), table.data(), values.data()});
+  for_each(host, cells.count(), LookUp{phase.data(), table.data(), values.data()});
   return to_host(host, values, law.dimension, cells, 1);
 }
 
 std::vector<GroupTotals> SolvedState::totals() const {
   const Index cells = field.lattice.cells.count();
   const auto count = static_cast<int>(groups.size());
-  const Index wanted = device.is_cuda() ? divide_up<Index>(cells, 16)
-                                        : std::min<Index>(divide_up<Index>(cells, 4096), 256);
-  const Index workers = std::clamp<Index>(most_tallies / count, 1, wanted);
-  const auto of_workers = Array<GroupTotals>::zeros(device, workers * count);
+  const Workers workers(device, cells, count);
+  const auto of_workers = Array<GroupTotals>::zeros(device, workers.count * count);
   visit_state(*this, [&]<class State>(State) {
-    for_each(device, workers,
-             TallyGroups<State>{field, divide_up(cells, workers), device.is_cuda() ? workers : 1,
-                                count, of_workers.data()});
+    for_each(device, workers.count, TallyGroups<State>{field, workers, count, of_workers.data()});
   });
   const Array<GroupTotals> local = of_workers.on(device.host());
   std::vector<GroupTotals> sums(count);

@@ -42,13 +42,8 @@ Array<double> fill_constants(const Device& device, const Medium<double>& medium,
 Medium<double> make_medium(const Device& device, const Body& body, const MaterialArrays& materials,
                            const Lattice& lattice) {
   const Storage& storage = body.storage();
-  Medium<double> medium{lattice, storage.law, {}, {}, storage.proportional};
-  if (storage.proportional) {
-    const MaterialArrays& local = body.arrays();
-    const PhaseRow* solid = std::ranges::find_if(
-        local.rows.data(), local.rows.data() + local.rows.size(), &PhaseRow::solid);
-    medium.ratio = local.view().lambda_over_mu(solid->values.poisson);
-  }
+  Medium<double> medium{lattice, storage.law, {}, {}, storage.proportional, storage.ratio};
+
   const Index cells = lattice.cells.count();
   if (!materials.modulus.empty() || !materials.poisson.empty()) {
     medium.values = fill_constants(device, medium, materials.view(), false, cells);
@@ -67,8 +62,8 @@ Medium<double> make_medium(const Device& device, const Body& body, const Materia
   medium.values = Array<double>(device, medium.stored_constants() * cells);
   for (int k = 0; k < medium.stored_constants(); ++k) {
     for_each(device, cells,
-             LookUpConstants{materials.phase.data(), table.data() + k * phases,
-                             medium.values.data() + k * cells});
+             LookUp{materials.phase.data(), table.data() + k * phases,
+                    medium.values.data() + k * cells});
   }
   return medium;
 }
@@ -91,12 +86,25 @@ std::vector<double> gather(const Device& device, const Array<double>& field,
 
 VoxelSystem::VoxelSystem(const Device& device, const Body& body, const Lattice& lattice,
                          const Supports& supports, const std::vector<Convected>& convection)
+    : VoxelSystem(device, body, body.arrays().on(device), lattice, supports, convection) {}
+
+VoxelSystem::VoxelSystem(const Device& device, const Body& body, const MaterialArrays& materials,
+                         const Lattice& lattice, const Supports& supports,
+                         const std::vector<Convected>& convection)
+    : VoxelSystem(device, body, make_medium(device, body, materials, lattice), body.moduli(),
+                  supports, convection) {
+  materials_ = materials;
+}
+
+VoxelSystem::VoxelSystem(const Device& device, const Body& body, Medium<double> medium,
+                         const Moduli& moduli, const Supports& supports,
+                         const std::vector<Convected>& convection)
     : device_(device),
-      contrast_(body.contrast()),
-      materials_(body.arrays().on(device)),
-      medium_(make_medium(device, body, materials_, lattice)),
-      multigrid_(device, medium_, body.modulus(), ground(device, lattice, supports, convection),
-                 find_particles(body, lattice)),
+      modulus_(moduli.greatest),
+      contrast_(moduli.contrast()),
+      medium_(std::move(medium)),
+      multigrid_(device, medium_, modulus_, ground(device, medium_.lattice, supports, convection),
+                 find_particles(body, moduli, medium_.lattice)),
       sums_(device, 1 + std::ssize(convection)) {
   for (const Convected& surface : convection) {
     const SparseRows& matrix = surface.matrix;

@@ -26,7 +26,13 @@ class VoxelSystem final : public LinearSystem {
   VoxelSystem(const Device& device, const Body& body, const Lattice& lattice,
               const Supports& supports, const std::vector<Convected>& convection = {});
 
+  /// With other constants than the body's own. It then has no `materials` or `thermal_load`.
+  VoxelSystem(const Device& device, const Body& body, Medium<double> medium, const Moduli& moduli,
+              const Supports& supports, const std::vector<Convected>& convection);
+
   const Device& device() const { return device_; }
+  double modulus() const { return modulus_; }
+  double contrast() const { return contrast_; }
   const MaterialArrays& materials() const { return materials_; }
   const Medium<double>& medium() const { return medium_; }
   Multigrid& multigrid() { return multigrid_; }
@@ -61,11 +67,15 @@ class VoxelSystem final : public LinearSystem {
     Array<double> entries;
   };
 
+  VoxelSystem(const Device& device, const Body& body, const MaterialArrays& materials,
+              const Lattice& lattice, const Supports& supports,
+              const std::vector<Convected>& convection);
+
   template <class T>
   double product(const T* u, double* out, double& of_stiffness);
 
   Device device_;
-  double contrast_;
+  double modulus_, contrast_;
   MaterialArrays materials_;
   Medium<double> medium_;
   Multigrid multigrid_;

@@ -51,6 +51,15 @@ void swap_bytes(void* entries, Index count, std::size_t entry_bytes) {
   }
 }
 
+std::filesystem::path set_aside(const std::filesystem::path& file) {
+  for (int n = 1;; ++n) {
+    std::filesystem::path backup = fmt::format("{}.~{}~", file.string(), n);
+    if (std::filesystem::exists(std::filesystem::symlink_status(backup))) continue;
+    std::filesystem::rename(file, backup);
+    return backup;
+  }
+}
+
 InputFile::InputFile(std::filesystem::path path) : path_(std::move(path)) {
   std::error_code error;
   size_ = static_cast<Index>(std::filesystem::file_size(path_, error));

@@ -31,6 +31,9 @@ double bytes_needed(const Shape& shape, std::size_t entry_bytes);
 /// Turns big-endian entries into the machine's own.
 void swap_bytes(void* entries, Index count, std::size_t entry_bytes);
 
+/// Gives the file the first unused name of NAME.~1~, NAME.~2~ and so on, and returns that.
+std::filesystem::path set_aside(const std::filesystem::path& file);
+
 struct CloseStream {
   void operator()(std::FILE* stream) const { std::fclose(stream); }
 };

@@ -1,4 +1,5 @@
-set(instances anisotropic_conduction anisotropic_elasticity conduction elasticity neo_hookean)
+set(instances anisotropic_conduction anisotropic_elasticity conduction derivatives elasticity
+  neo_hookean)
 
 target_sources(fieldgrad_core PRIVATE
   device.cpp
@@ -8,6 +9,7 @@ target_sources(fieldgrad_core PRIVATE
   layers/convolution_cpu.cpp
   layers/product_cpu.cpp
   tensor/tensor.cpp
+  voxel/derivatives.cpp
   voxel/operators.cpp
   voxel/tiling_cpu.cpp
   voxel/transfer.cpp)
@@ -19,13 +21,16 @@ set(device_sources
   layers/layer_ops.cu
   layers/product_cuda.cu
   tensor/axes.cu
+  tensor/descent.cu
   tensor/pointwise.cu
+  tensor/tallies.cu
   vector_ops.cu
   voxel/cell_fields.cu
+  voxel/cell_work.cu
   voxel/level_ops.cu
   voxel/materials.cu
-  voxel/rigid_ops.cu)
-include(gradients.cmake)
+  voxel/rigid_ops.cu
+  voxel/variation.cu)
 list(TRANSFORM device_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 
 foreach(name IN LISTS instances)
@@ -39,4 +44,8 @@ set(FIELDGRAD_DEVICE_SOURCES "${device_sources}" PARENT_SCOPE)
 if(FIELDGRAD_WITH_CUDA)
   add_library(fieldgrad_cuda OBJECT ${device_sources})
   target_link_libraries(fieldgrad_cuda PRIVATE fieldgrad_options)
+  # The neo-Hookean tangent in double needs more registers than there are. It runs only to check
+  # the tuned one's solutions, a few times in each adjoint solve.
+  set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/derivatives.cu" PROPERTIES
+    COMPILE_OPTIONS -Xptxas=--disable-warnings)
 endif()

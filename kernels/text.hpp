@@ -1,10 +1,12 @@
-// Numbers as messages show them.
+// Numbers and names as messages show them.
 #pragma once
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace fieldgrad {
 
@@ -21,6 +23,20 @@ std::string with_commas(Number number) {
 template <class Number>
 std::string counted(Number number, std::string_view noun) {
   return fmt::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : "s");
+}
+
+/// A key as part of a file's name: "load[0].body[1]" becomes "load0_body1".
+inline std::string file_name_of(std::string key) {
+  std::erase_if(key, [](char letter) { return letter == '[' || letter == ']'; });
+  std::ranges::replace(key, '.', '_');
+  return key;
+}
+
+/// Adds the sentences that are not there yet.
+inline void add_new(std::vector<std::string>& notes, const std::vector<std::string>& more) {
+  for (const std::string& note : more) {
+    if (std::ranges::count(notes, note) == 0) notes.push_back(note);
+  }
 }
 
 }  // namespace fieldgrad

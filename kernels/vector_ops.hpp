@@ -107,6 +107,24 @@ struct Gather {
   FIELDGRAD_INLINE void operator()(Index i) const { out[i] = in[where[i]]; }
 };
 
+/// out[where[i]] = in[i].
+struct Scatter {
+  const Index* where;
+  const double* in;
+  double* out;
+
+  FIELDGRAD_INLINE void operator()(Index i) const { out[where[i]] = in[i]; }
+};
+
+/// out[i] = table[row[i]], or without rows table[0].
+struct LookUp {
+  const std::uint16_t* row;
+  const double* table;
+  double* out;
+
+  FIELDGRAD_INLINE void operator()(Index i) const { out[i] = table[row != nullptr ? row[i] : 0]; }
+};
+
 /// out += A in, for the rows of a sparse matrix that hold anything. Sums in . A in.
 template <class T>
 struct AddSparseProduct {

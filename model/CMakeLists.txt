@@ -7,12 +7,14 @@ target_sources(fieldgrad_core PRIVATE
   image_ops.cpp
   linkage.cpp
   loads.cpp
+  location.cpp
   particles.cpp
   phases.cpp
   problem.cpp
   restraint.cpp
   sampler.cpp
   selection.cpp
+  slots.cpp
   supports.cpp
   surface_integrals.cpp
   tensors.cpp

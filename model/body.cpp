@@ -11,15 +11,6 @@
 namespace fieldgrad {
 namespace {
 
-struct Property {
-  const char* name;
-  Value Material::* given;
-  double Isotropic::* value;
-  Array<double> MaterialArrays::* per_cell;
-  double above, below;  // It lies strictly between these.
-  const char* requirement;
-};
-
 // Beyond these, the elements' own error is large enough to mislead.
 constexpr double locking_poisson = 0.49;
 constexpr double locking_aspect = 4;
@@ -27,35 +18,31 @@ constexpr double locking_aspect = 4;
 constexpr double huge = 1e100;
 constexpr const char* must_be_positive =
     "must be positive, from 1e-100 to 1e100; for empty space use void = true";
-constexpr Property conductivity{"conductivity",
-                                &Material::conductivity,
-                                &Isotropic::modulus,
-                                &MaterialArrays::modulus,
-                                1 / huge,
-                                huge,
-                                must_be_positive};
-constexpr Property young{"E",      &Material::E, &Isotropic::modulus, &MaterialArrays::modulus,
-                         1 / huge, huge,         must_be_positive};
-constexpr Property poisson{"nu",
-                           &Material::nu,
-                           &Isotropic::poisson,
-                           &MaterialArrays::poisson,
-                           -1,
-                           0.5,
-                           "must lie between -1 and 0.5, both excluded; for rubber use 0.49"};
-constexpr Property expansion{"expansion",
-                             &Material::expansion,
-                             &Isotropic::expansion,
-                             &MaterialArrays::expansion,
-                             -huge,
-                             huge,
-                             "must be below 1e100 in size"};
-
-std::vector<Property> properties_of(const Problem& problem, bool solid) {
-  if (!solid) return {conductivity};
-  if (problem.physics == Physics::thermoelasticity) return {young, poisson, expansion};
-  return {young, poisson};
-}
+constexpr MaterialProperty conductivity{"conductivity",
+                                        &Material::conductivity,
+                                        &Isotropic::modulus,
+                                        &MaterialArrays::modulus,
+                                        1 / huge,
+                                        huge,
+                                        must_be_positive};
+constexpr MaterialProperty young{
+    "E",      &Material::E, &Isotropic::modulus, &MaterialArrays::modulus,
+    1 / huge, huge,         must_be_positive};
+constexpr MaterialProperty poisson{
+    "nu",
+    &Material::nu,
+    &Isotropic::poisson,
+    &MaterialArrays::poisson,
+    -1,
+    0.5,
+    "must lie between -1 and 0.5, both excluded; for rubber use 0.49"};
+constexpr MaterialProperty expansion{"expansion",
+                                     &Material::expansion,
+                                     &Isotropic::expansion,
+                                     &MaterialArrays::expansion,
+                                     -huge,
+                                     huge,
+                                     "must be below 1e100 in size"};
 
 bool has_scalars(const Material& material, const Problem& problem, bool solid) {
   return !material.is_void && !is_anisotropic(material, problem, solid);
@@ -70,7 +57,7 @@ struct Range {
   }
 };
 
-double sample(Sampler& sampler, const Property& property, const Site& cell) {
+double sample(Sampler& sampler, const MaterialProperty& property, const Site& cell) {
   const double value = sampler(cell, cell_centre);
   if (value <= property.above || value >= property.below)
     sampler.refuse(value, cell, cell_centre, property.requirement);
@@ -78,7 +65,7 @@ double sample(Sampler& sampler, const Property& property, const Site& cell) {
 }
 
 // Puts a property into the rows, or if it varies within any material, into an array by cell.
-Range resolve(const Property& property, const Problem& problem, const Body& body,
+Range resolve(const MaterialProperty& property, const Problem& problem, const Body& body,
               MaterialArrays& arrays) {
   const Geometry& geometry = body.geometry();
   const std::vector<Phase>& phases = body.phases();
@@ -132,6 +119,12 @@ void check_void(const Problem& problem, std::size_t index) {
 
 }  // namespace
 
+std::vector<MaterialProperty> properties_of(const Problem& problem, bool solid) {
+  if (!solid) return {conductivity};
+  if (problem.physics == Physics::thermoelasticity) return {young, poisson, expansion};
+  return {young, poisson};
+}
+
 Storage plan_storage(const Problem& problem, int dimension, bool solid) {
   if (solid && problem.plane.has_value() != (dimension == 2)) {
     throw InputError(
@@ -140,7 +133,7 @@ Storage plan_storage(const Problem& problem, int dimension, bool solid) {
             ? "a solid in 2D needs plane = \"stress\" (a thin plate) or \"strain\" (a long body)"
             : "plane is for 2D grids, and this one is 3D; leave it out");
   }
-  Storage storage{{dimension, solid, true}, solid, 0};
+  Storage storage{{dimension, solid, true}, solid};
   const double* first_nu = nullptr;
   for (const Material& material : problem.materials) {
     if (is_anisotropic(material, problem, solid)) storage.law.isotropic = false;
@@ -150,7 +143,9 @@ Storage plan_storage(const Problem& problem, int dimension, bool solid) {
     if (nu == nullptr || *nu != *first_nu) storage.proportional = false;
   }
   storage.proportional = storage.proportional && storage.law.isotropic;
-  for (const Property& property : properties_of(problem, solid)) {
+  if (storage.proportional && first_nu != nullptr)
+    storage.ratio = lambda_over_mu(*first_nu, problem.plane == Plane::stress);
+  for (const MaterialProperty& property : properties_of(problem, solid)) {
     storage.varying += std::ranges::any_of(problem.materials, [&](const Material& material) {
       return has_scalars(material, problem, solid) &&
              (material.*property.given).number() == nullptr;
@@ -199,7 +194,7 @@ Body::Body(const Problem& problem, const Geometry& geometry, bool solid, const D
   for (const PhaseRow& row : rows) solid_.push_back(static_cast<char>(row.solid));
   arrays_.rows = Array<PhaseRow>(host, rows);
 
-  for (const Property& property : properties_of(problem, solid)) {
+  for (const MaterialProperty& property : properties_of(problem, solid)) {
     const Range found = resolve(property, problem, *this, arrays_);
     if (property.value == &Isotropic::modulus) range.add(found.least, found.greatest);
     if (property.value == &Isotropic::poisson && found.greatest > locking_poisson &&
@@ -217,8 +212,9 @@ Body::Body(const Problem& problem, const Geometry& geometry, bool solid, const D
                     "in bending; compare with more equal spacings.",
                     longest / shortest));
   }
-  greatest_ = range.greatest;
-  least_ = range.least;
+  moduli_ = {range.greatest, range.least, {}, arrays_.modulus};
+  for (const PhaseRow& row : arrays_.rows.to_vector())
+    moduli_.of_phase.push_back(row.isotropic ? row.values.modulus : row.matrix[0]);
 }
 
 bool Body::is_solid(const Site& cell) const {

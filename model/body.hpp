@@ -16,6 +16,7 @@ struct Group {
 struct Storage {
   LawKind law;
   bool proportional = false;  ///< Every material has the same Poisson's ratio.
+  double ratio = 0;           ///< If so, lambda over mu.
   int varying = 0;            ///< How many properties vary within a material.
 };
 
@@ -40,6 +41,29 @@ struct MaterialArrays {
   }
 };
 
+/// A scalar property of isotropic materials.
+struct MaterialProperty {
+  const char* name;
+  Value Material::* given;
+  double Isotropic::* value;
+  Array<double> MaterialArrays::* per_cell;
+  double above, below;  ///< It lies strictly between these.
+  const char* requirement;
+};
+
+/// The conductivity; or E, nu and, for thermoelasticity, the expansion.
+std::vector<MaterialProperty> properties_of(const Problem& problem, bool solid);
+
+/// How stiff or conductive a body is, as its solver needs to know.
+struct Moduli {
+  double greatest = 0, least = 0;
+  /// A cell's is its own if that is given and positive, and otherwise its phase's.
+  std::vector<double> of_phase{};
+  Array<double> of_cell{};  ///< On any device.
+
+  double contrast() const { return greatest / least; }
+};
+
 /// A grid and the material in each of its cells, checked, on the host.
 class Body {
  public:
@@ -58,9 +82,7 @@ class Body {
   const std::vector<Group>& groups() const { return groups_; }
   const std::vector<std::string>& notes() const { return notes_; }
 
-  /// The greatest stiffness or conductivity, and its ratio to the least.
-  double modulus() const { return greatest_; }
-  double contrast() const { return greatest_ / least_; }
+  const Moduli& moduli() const { return moduli_; }
 
   bool has_voids() const { return solid_cells_ < geometry_.cells().count(); }
   Index solid_cells() const { return solid_cells_; }
@@ -87,8 +109,7 @@ class Body {
   std::vector<Group> groups_;
   std::vector<char> solid_;  // Of each row.
   std::vector<std::string> notes_;
-  double greatest_ = 0;
-  double least_ = 0;
+  Moduli moduli_;
   Index solid_cells_ = 0;
   Index cells_left_out_ = 0;
 };

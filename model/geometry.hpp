@@ -32,6 +32,13 @@ inline Site cell_with_corner(const Site& node, int corner) {
   return {node[0] - (corner & 1), node[1] - (corner >> 1 & 1), node[2] - (corner >> 2)};
 }
 
+/// A corner's multilinear shape function, at `local` cell lengths from the lowest corner.
+inline double shape_function(int dimension, int corner, const Point& local) {
+  double value = 1;
+  for (int d = 0; d < dimension; ++d) value *= (corner >> d & 1) != 0 ? local[d] : 1 - local[d];
+  return value;
+}
+
 /// A problem's grid, checked and complete.
 class Geometry {
  public:

@@ -96,6 +96,19 @@ class LoadReader {
     }
   }
 
+  std::vector<CellShare> by_cell(const Slot& slot) {
+    const SurfaceIntegrals& integrals = surface(true);
+    const bool normal = slot.name == "pressure";
+    const double scale = slot.name == "force" ? 1 / integrals.area() : 1;
+    std::vector<CellShare> all;
+    for (int c = 0; c < body_.components(); ++c) {
+      if (slot.row >= 0 && slot.row != c) continue;
+      for (const auto& [node, cell, share] : integrals.by_cell(normal ? c : -1))
+        all.push_back({c * body_.geometry().nodes().count() + node, cell, scale * share});
+    }
+    return all;
+  }
+
   void convect(Convected& out) {
     const SurfaceIntegrals& integrals = surface(true);
     Sampler coefficient = sampler(load_.convection->coefficient, "convection.coefficient");
@@ -236,6 +249,11 @@ std::vector<Convected> resolve_convection(const Problem& problem, const Body& bo
     LoadReader(problem, index, body).convect(all.back());
   }
   return all;
+}
+
+std::vector<CellShare> surface_load_by_cell(const Problem& problem, const Slot& slot,
+                                            const Body& body) {
+  return LoadReader(problem, slot.index, body).by_cell(slot);
 }
 
 NodalLoads resolve_loads(const Problem& problem, const Body& body) {

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "model/slots.hpp"
 #include "model/surface_integrals.hpp"
 
 namespace fieldgrad {
@@ -41,5 +42,9 @@ std::vector<Convected> resolve_convection(const Problem& problem, const Body& bo
 
 /// All loads but convection, integrated against the shape functions.
 NodalLoads resolve_loads(const Problem& problem, const Body& body);
+
+/// The matrix from a surface load's value in each cell to the nodal loads.
+std::vector<CellShare> surface_load_by_cell(const Problem& problem, const Slot& slot,
+                                            const Body& body);
 
 }  // namespace fieldgrad

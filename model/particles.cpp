@@ -14,43 +14,35 @@ constexpr double wide_gap = 50;
 constexpr std::size_t most_gaps = 3;
 constexpr double largest_particle = 0.5;  // Of the solid. A larger region is the matrix.
 
-double modulus_of(const PhaseRow& row, double isotropic) {
-  return !row.solid ? 0 : row.isotropic ? isotropic : row.matrix[0];
-}
-
-std::vector<double> thresholds(const Body& body) {
-  if (body.contrast() < wide_gap) return {};
-  if (!body.arrays().modulus.empty()) return {body.modulus() / std::sqrt(body.contrast())};
-  std::vector<double> moduli;
-  for (std::size_t p = 0; p < body.phases().size(); ++p) {
-    const PhaseRow& row = body.arrays().rows[static_cast<Index>(p)];
-    if (row.solid) moduli.push_back(modulus_of(row, row.values.modulus));
-  }
-  std::ranges::sort(moduli, std::greater{});
+std::vector<double> thresholds(const Moduli& moduli) {
+  if (moduli.contrast() < wide_gap) return {};
+  if (!moduli.of_cell.empty()) return {moduli.greatest / std::sqrt(moduli.contrast())};
+  std::vector<double> falling = moduli.of_phase;
+  std::erase(falling, 0);
+  std::ranges::sort(falling, std::greater{});
   std::vector<double> found;
-  for (std::size_t n = 1; n < moduli.size() && found.size() < most_gaps; ++n) {
-    if (moduli[n - 1] >= wide_gap * moduli[n]) found.push_back(moduli[n - 1]);
+  for (std::size_t n = 1; n < falling.size() && found.size() < most_gaps; ++n) {
+    if (falling[n - 1] >= wide_gap * falling[n]) found.push_back(falling[n - 1]);
   }
   return found;
 }
 
-Particles mark_stiff(const Body& body, double threshold) {
-  const MaterialArrays& arrays = body.arrays();
-  Particles particles{arrays.phase, {}, {}, {}};
-  if (arrays.modulus.empty()) {
-    for (const PhaseRow& row : arrays.rows.to_vector()) {
-      particles.marked.push_back(
-          static_cast<char>(modulus_of(row, row.values.modulus) >= threshold));
-    }
+Particles mark_stiff(const Body& body, const Moduli& moduli, double threshold) {
+  const Array<PhaseIndex>& phase = body.arrays().phase;
+  Particles particles{phase, {}, {}, {}};
+  if (moduli.of_cell.empty()) {
+    for (const double modulus : moduli.of_phase)
+      particles.marked.push_back(static_cast<char>(modulus >= threshold));
     return particles;
   }
-  particles.phase = Array<PhaseIndex>(body.host(), arrays.modulus.size());
+  const Array<double> own = moduli.of_cell.on(body.host());
+  particles.phase = Array<PhaseIndex>(body.host(), own.size());
   particles.marked = {0, 1};
-  const CellMaterials materials = arrays.view();
   in_row_blocks(body.host(), body.geometry().cells(), [&](const Rows& rows) {
     for (Index cell = rows.begin(); cell < rows.end(); ++cell) {
-      particles.phase[cell] =
-          modulus_of(materials.row(cell), materials.modulus[cell]) >= threshold ? 1 : 0;
+      const double modulus =
+          own[cell] > 0 ? own[cell] : moduli.of_phase[phase.empty() ? 0 : phase[cell]];
+      particles.phase[cell] = body.is_solid(cell) && modulus >= threshold ? 1 : 0;
     }
   });
   return particles;
@@ -87,10 +79,11 @@ void trace(Particles& particles, const Body& body, const Lattice& lattice) {
 
 }  // namespace
 
-std::vector<Particles> find_particles(const Body& body, const Lattice& lattice) {
+std::vector<Particles> find_particles(const Body& body, const Moduli& moduli,
+                                      const Lattice& lattice) {
   std::vector<Particles> sets;
-  for (const double threshold : thresholds(body)) {
-    Particles particles = mark_stiff(body, threshold);
+  for (const double threshold : thresholds(moduli)) {
+    Particles particles = mark_stiff(body, moduli, threshold);
     trace(particles, body, lattice);
     if (!particles.runs.empty()) sets.push_back(std::move(particles));
   }

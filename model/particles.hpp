@@ -19,6 +19,7 @@ struct Particles {
 };
 
 /// One set for each wide gap among the body's moduli, if it has particles above that gap.
-std::vector<Particles> find_particles(const Body& body, const Lattice& lattice);
+std::vector<Particles> find_particles(const Body& body, const Moduli& moduli,
+                                      const Lattice& lattice);
 
 }  // namespace fieldgrad

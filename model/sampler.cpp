@@ -63,9 +63,7 @@ double Sampler::from_array(const Site& cell, const Point& local) const {
   if (!on_nodes_) return entry(cell);
   double sum = 0;
   for (int corner = 0; corner < geometry_.lattice().corners(); ++corner) {
-    double weight = 1;
-    for (int d = 0; d < geometry_.dimension(); ++d)
-      weight *= (corner >> d & 1) != 0 ? local[d] : 1 - local[d];
+    const double weight = shape_function(geometry_.dimension(), corner, local);
     if (weight != 0) sum += weight * entry(corner_of(cell, corner));
   }
   return sum;

@@ -41,9 +41,11 @@ Selected::Selected(const Selection& selection, const std::string& key, const Sou
     }
   }
   if (!selection.condition.empty()) add_condition(selection.condition, key, sources);
+  if (selection.mask) add_condition({selection.mask, "the mask"}, key, sources);
   if (!nodes_.empty()) return;
 
-  const std::string stated = selection.condition.empty()
+  const std::string stated = selection.mask ? "the mask"
+                             : selection.condition.empty()
                                  ? fmt::format("on = \"{}\"", fmt::join(selection.sides, "\", \""))
                                  : fmt::format("where = \"{}\"", selection.condition);
   if (body.cells_left_out() > 0) {
@@ -78,10 +80,11 @@ void Selected::add_side(int side) {
   unite(nodes_, found);
 }
 
-void Selected::add_condition(const std::string& condition, const std::string& key,
+void Selected::add_condition(const Value& condition, const std::string& key,
                              const Sources& sources) {
   conditional_ = true;
-  const Sampler shared(condition, key + ".where", sources, body_.geometry());
+  const Sampler shared(condition, key + (condition.array() != nullptr ? "" : ".where"), sources,
+                       body_.geometry(), {.on_cells = false});
   std::vector<std::vector<Index>> of_block(count_row_blocks(body_.geometry().nodes()));
   in_row_blocks(body_.host(), body_.geometry().nodes(), [&](const Rows& rows) {
     Sampler holds = shared;

@@ -34,7 +34,7 @@ class Selected {
 
  private:
   void add_side(int side);
-  void add_condition(const std::string& condition, const std::string& key, const Sources& sources);
+  void add_condition(const Value& condition, const std::string& key, const Sources& sources);
   bool is_selected(const Face& face) const;
 
   const Body& body_;

@@ -15,6 +15,11 @@ constexpr GaussPoint gauss[3][3] = {
     {{0.21132486540518713, 0.5}, {0.78867513459481287, 0.5}},
     {{0.11270166537925831, 5.0 / 18}, {0.5, 8.0 / 18}, {0.88729833462074169, 5.0 / 18}}};
 
+// A component of the inward normal, or one if there is no axis.
+double inward(const Face& face, int axis) {
+  return axis < 0 ? 1 : face.axis != axis ? 0 : face.upper ? -1 : 1;
+}
+
 }  // namespace
 
 SurfaceIntegrals::SurfaceIntegrals(const Selected& selected, const Body& body)
@@ -59,8 +64,8 @@ std::vector<double> SurfaceIntegrals::load(Sampler& value, Sampler* factor, int 
       value.is_constant_in_cells() && (factor == nullptr || factor->is_constant_in_cells());
   for (const Patch& patch : faces_) {
     const Face& face = patch.face;
-    if (normal_axis >= 0 && face.axis != normal_axis) continue;
-    const double sign = normal_axis >= 0 && face.upper ? -1 : 1;
+    const double sign = inward(face, normal_axis);
+    if (sign == 0) continue;
     integrate(patch, even ? 1 : 3, [&](const Point& local, double weight, const auto& shapes) {
       const double density =
           value(face.cell, local) * (factor != nullptr ? (*factor)(face.cell, local) : 1);
@@ -71,6 +76,24 @@ std::vector<double> SurfaceIntegrals::load(Sampler& value, Sampler* factor, int 
   return sums;
 }
 
+std::vector<CellShare> SurfaceIntegrals::by_cell(int normal_axis) const {
+  std::vector<CellShare> shares;
+  for (const Patch& patch : faces_) {
+    for (int n = 0; n < face_nodes_; ++n) {
+      shares.push_back({selected_.nodes()[patch.places[n]],
+                        offset_of(body_.geometry().cells(), patch.face.cell),
+                        inward(patch.face, normal_axis) * patch.area / face_nodes_});
+    }
+  }
+  return shares;
+}
+
+double SurfaceIntegrals::area() const {
+  double sum = 0;
+  for (const Patch& patch : faces_) sum += patch.area;
+  return sum;
+}
+
 std::vector<double> SurfaceIntegrals::spread(Sampler& total) const {
   const Lattice& lattice = body_.geometry().lattice();
   const std::vector<Index>& nodes = selected_.nodes();
@@ -78,7 +101,7 @@ std::vector<double> SurfaceIntegrals::spread(Sampler& total) const {
   double measure = 0;
   if (has_faces()) {
     shares = load(total);
-    for (const Patch& patch : faces_) measure += patch.area;
+    measure = area();
   } else {
     for (std::size_t n = 0; n < nodes.size(); ++n) {
       const Site site = site_of(lattice.nodes, nodes[n]);

@@ -14,6 +14,12 @@ struct SparseRows {
   std::vector<double> entries;
 };
 
+/// What a unit value in a cell adds to the load at an unknown.
+struct CellShare {
+  Index unknown, cell;
+  double share;
+};
+
 /// Results have one entry for each selected node.
 class SurfaceIntegrals {
  public:
@@ -24,6 +30,10 @@ class SurfaceIntegrals {
   /// The integral of N_i times the value, and times `factor` if there is one. With a
   /// `normal_axis`, it is also times that component of the inward normal.
   std::vector<double> load(Sampler& value, Sampler* factor = nullptr, int normal_axis = -1) const;
+
+  /// The same as a matrix, for a value that is constant in each cell. Unknowns are nodes.
+  std::vector<CellShare> by_cell(int normal_axis) const;
+  double area() const;
 
   /// Spreads a total evenly: over the faces, or if there are none over the edges between the
   /// nodes, or if there are none over the nodes.

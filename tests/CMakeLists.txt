@@ -9,11 +9,13 @@ target_compile_options(fieldgrad_test_options INTERFACE -O1)
 # The tests that take a device. They run on the CPU, on a GPU if there is one, and on the emulator.
 add_library(fieldgrad_device_tests OBJECT
   assembled.cpp
+  autodiff/layers_test.cpp
   autodiff/tape_test.cpp
   fenn/elasticity_test.cpp
   fenn/heat_test.cpp
   fenn/homogenize_test.cpp
   fenn/large_deformation_test.cpp
+  fenn/network_test.cpp
   fenn/thermoelasticity_test.cpp
   fenn/voids_test.cpp
   kernels/neo_hookean_test.cpp

@@ -1,12 +1,22 @@
 // All of the library. See docs/cpp.md.
 #pragma once
 
+#include "fieldgrad/autodiff/arithmetic.hpp"
+#include "fieldgrad/autodiff/layers.hpp"
+#include "fieldgrad/autodiff/shaping.hpp"
 #include "fieldgrad/error.hpp"
 #include "fieldgrad/fenn/check.hpp"
 #include "fieldgrad/fenn/homogenize.hpp"
+#include "fieldgrad/fenn/identify.hpp"
+#include "fieldgrad/fenn/learning.hpp"
+#include "fieldgrad/fenn/network.hpp"
 #include "fieldgrad/fenn/solve.hpp"
+#include "fieldgrad/inverse/fields.hpp"
 #include "fieldgrad/io/image.hpp"
 #include "fieldgrad/io/npy.hpp"
 #include "fieldgrad/io/picture.hpp"
+#include "fieldgrad/io/points.hpp"
+#include "fieldgrad/io/safetensors.hpp"
 #include "fieldgrad/io/vti.hpp"
 #include "fieldgrad/model/image_ops.hpp"
+#include "fieldgrad/solvers/optimisers.hpp"

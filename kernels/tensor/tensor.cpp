@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "kernels/loops.hpp"
+#include "kernels/tensor/descent.hpp"
 #include "kernels/tensor/pointwise.hpp"
 #include "kernels/tensor/view.hpp"
 
@@ -56,6 +57,12 @@ Tensor Tensor::full(const Device& device, Shape shape, double value, Type type) 
   visit_real(type, [&]<class T>() {
     for_each(device, tensor.size(), Fill<T>{static_cast<T>(value), tensor.data<T>()});
   });
+  return tensor;
+}
+
+Tensor Tensor::random(const Device& device, Shape shape, std::uint64_t seed) {
+  Tensor tensor(device, std::move(shape));
+  for_each(device, tensor.size(), FillRandom{seed, tensor.data<double>()});
   return tensor;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/voxel/cell_state.hpp"
+#include "kernels/workers.hpp"
 
 namespace fieldgrad {
 
@@ -97,22 +98,21 @@ struct GroupTotals {
   }
 };
 
-/// Each worker adds its cells into its own totals, [worker][group], so that no sum has two writers.
-/// Its cells are `stride` apart: next to each other on a CPU, and to its neighbours' on a GPU.
+/// Each worker adds its cells into its own totals, [worker][group].
 template <class State>
 struct TallyGroups {
   static constexpr Index cpu_block = 1;
   SolvedField field;
-  Index each, stride;
+  Workers workers;
   int groups;
   GroupTotals* totals;
 
   FIELDGRAD_INLINE void operator()(Index worker) const {
     const Extents cells = field.lattice.cells;
-    Index cell = stride == 1 ? worker * each : worker;
+    const Index end = workers.end(worker);
     int x = cells.x, y = 0, z = 0;
-    for (Index n = 0; n < each && cell < cells.count(); ++n, cell += stride) {
-      if (stride > 1 || ++x >= cells.x) {
+    for (Index cell = workers.first(worker); cell < end; cell += workers.stride) {
+      if (workers.stride > 1 || ++x >= cells.x) {
         x = static_cast<int>(cell % cells.x);
         y = static_cast<int>(cell / cells.x % cells.y);
         z = static_cast<int>(cell / cells.plane());

@@ -123,4 +123,26 @@ struct ThermalLoad : CellKernel<D, 1, D, triangle(D), double, true> {
   }
 };
 
+template <int D>
+struct ThermalLoadTransposed : CellKernel<D, D, 1, triangle(D), double, true> {
+  ThermalLoad<D> load;
+
+  explicit ThermalLoadTransposed(const Lattice& lattice) : load(lattice) {}
+
+  template <class V, int M>
+  FIELDGRAD_INLINE void operator()(const V (&modes)[D][M], const V (&stress)[triangle(D)],
+                                   V (&rise)[1][M]) const {
+    FIELDGRAD_UNROLL
+    for (int n = 0; n < M * D; ++n) {
+      const int s = n / D;
+      const int d = n % D;
+      FIELDGRAD_UNROLL
+      for (int i = 0; i < D; ++i) {
+        if ((s >> d & 1) == 0)
+          rise[0][s] += modes[i][s | 1 << d] * stress[voigt(D, i, d)] * load.weight[order_of(s)][d];
+      }
+    }
+  }
+};
+
 }  // namespace fieldgrad

@@ -6,7 +6,6 @@ namespace fieldgrad {
 
 #define FIELDGRAD_FILL(Law) FIELDGRAD_FOR_EACH_INDEX(FillConstants<Law>)
 FIELDGRAD_FOR_ALL_LAWS(FIELDGRAD_FILL);
-FIELDGRAD_FOR_EACH_INDEX(LookUpConstants);
 FIELDGRAD_FOR_EACH_INDEX(FillThermalStress<Elasticity<2>>);
 FIELDGRAD_FOR_EACH_INDEX(FillThermalStress<Elasticity<3>>);
 FIELDGRAD_FOR_EACH_INDEX(FillThermalStress<AnisotropicElasticity<2>>);

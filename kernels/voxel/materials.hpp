@@ -23,6 +23,24 @@ struct PhaseRow {
   double held_energy = 0;  ///< In plane strain, what holding z adds to the energy at one degree.
 };
 
+/// These take numbers, or arrays on the tape.
+template <class Number>
+FIELDGRAD_INLINE Number shear_modulus(const Number& young, const Number& nu) {
+  return young / (2 + 2 * nu);
+}
+
+template <class Number>
+FIELDGRAD_INLINE Number lambda_over_mu(const Number& nu, bool plane_stress) {
+  return 2 * nu / (plane_stress ? 1 - nu : 1 - 2 * nu);
+}
+
+/// An entry of an isotropic material's matrix. For heat, mu is the conductivity.
+FIELDGRAD_INLINE constexpr double isotropic_entry(int normal_strains, int i, int j, double mu,
+                                                  double lambda) {
+  const bool normal = i < normal_strains && j < normal_strains;
+  return (normal ? lambda : 0) + (i != j ? 0 : normal ? 2 * mu : mu);
+}
+
 struct CellMaterials {
   const PhaseIndex* phase = nullptr;  ///< Null if every cell is of phase 0.
   const PhaseRow* rows = nullptr;
@@ -43,17 +61,14 @@ struct CellMaterials {
             expansion != nullptr ? expansion[cell] : of.values.expansion};
   }
 
-  FIELDGRAD_INLINE double lambda_over_mu(double nu) const {
-    return 2 * nu / (plane_stress ? 1 - nu : 1 - 2 * nu);
-  }
-
   template <class Law>
   FIELDGRAD_INLINE void constants(const PhaseRow& of, Index cell,
                                   double (&out)[Law::constants]) const {
     const Isotropic given = isotropic(of, cell);
     const double mu =
-        Law::components == 1 ? given.modulus : given.modulus / (2 + 2 * given.poisson);
-    const double lambda = Law::components == 1 ? 0 : mu * lambda_over_mu(given.poisson);
+        Law::components == 1 ? given.modulus : shear_modulus(given.modulus, given.poisson);
+    const double lambda =
+        Law::components == 1 ? 0 : mu * lambda_over_mu(given.poisson, plane_stress);
     if constexpr (Law::isotropic) {
       out[0] = mu;
       if constexpr (Law::components > 1) out[1] = lambda;
@@ -62,8 +77,8 @@ struct CellMaterials {
       for (int i = 0; i < Law::strains; ++i) {
         FIELDGRAD_UNROLL
         for (int j = 0; j <= i; ++j) {
-          const bool normal = Law::components > 1 && i < Law::dimension;
-          const double entry = (normal ? lambda : 0) + (i != j ? 0 : normal ? 2 * mu : mu);
+          const double entry =
+              isotropic_entry(Law::components > 1 ? Law::dimension : 0, i, j, mu, lambda);
           out[packed(i, j)] = of.isotropic || !of.solid ? entry : of.matrix[packed(i, j)];
         }
       }
@@ -118,17 +133,6 @@ struct FillConstants {
     for (int k = 0; k < Law::constants; ++k) {
       if (k < stored) out[k * count + i] = constants[k];
     }
-  }
-};
-
-/// The same from a table by phase, where no value varies within a phase.
-struct LookUpConstants {
-  const PhaseIndex* phase;
-  const double* table;
-  double* out;
-
-  FIELDGRAD_INLINE void operator()(Index cell) const {
-    out[cell] = table[phase != nullptr ? phase[cell] : 0];
   }
 };
 

@@ -174,9 +174,10 @@ struct GaussPoints {
 /// change of displacement, then the displacement. An inverted cell gives NaN.
 ///
 /// A displacement of many cell lengths, in float, has too few digits left for a slender body's
-/// strain. The tangent therefore takes the mean gradient from its constants, after mu and lambda.
-template <int D, class T, bool Tangent>
-struct NeoHookean : CellKernel<D, Tangent ? 2 * D : D, D, Tangent ? 2 + D * D : 2, T, Tangent> {
+/// strain. In float the tangent therefore takes the mean gradient from its constants, after mu and
+/// lambda.
+template <int D, class T, bool Tangent, bool Mean = Tangent && sizeof(T) == sizeof(float)>
+struct NeoHookean : CellKernel<D, Tangent ? 2 * D : D, D, Mean ? 2 + D * D : 2, T, Mean> {
   static constexpr bool nonlinear = true;
   GaussPoints<D, T> points;
 
@@ -186,6 +187,7 @@ struct NeoHookean : CellKernel<D, Tangent ? 2 * D : D, D, Tangent ? 2 + D * D : 
   FIELDGRAD_INLINE void operator()(const V (&modes)[I][M], const V (&values)[N],
                                    V (&forces)[D][M]) const {
     const V lame[2] = {values[0], values[1]};
+    const V present = lame[0] != 0 ? lame[0] : lame[1];  // Either may be a change, of any sign.
     V displacement[D][M];
     FIELDGRAD_UNROLL
     for (int n = 0; n < D * M; ++n) displacement[n / M][n % M] = modes[I - D + n / M][n % M];
@@ -199,7 +201,7 @@ struct NeoHookean : CellKernel<D, Tangent ? 2 * D : D, D, Tangent ? 2 + D * D : 
       points.gradient(q, displacement, h);
       // Nodes around a void move freely, and its cells may well turn inside out.
       FIELDGRAD_UNROLL
-      for (int n = 0; n < D * D; ++n) h[n / D][n % D] = lame[0] > 0 ? h[n / D][n % D] : V{};
+      for (int n = 0; n < D * D; ++n) h[n / D][n % D] = present != 0 ? h[n / D][n % D] : V{};
       const Deformation<D, T, V> state(h);
       if constexpr (Tangent) {
         points.gradient(q, modes, h);

@@ -14,15 +14,13 @@ struct Sweep {
   CellConstants<typename Kernel::Real> constants;
   const Stored* inputs[Kernel::input_rows] = {};
 
-  /// The kernel reads the components of `first`. If it has twice as many inputs as outputs, the
-  /// other half are those of `second`.
+  /// The kernel reads the components of `first`, and then as many of `second` if that is given.
   Sweep(const Lattice& where, const Kernel& what, CellConstants<typename Kernel::Real> material,
         const Stored* first, const Stored* second = nullptr)
       : lattice(where), kernel(what), constants(material) {
-    for (int c = 0; c < Kernel::inputs; ++c) {
-      inputs[c] =
-          (c < Kernel::outputs ? first : second) + c % Kernel::outputs * where.nodes.count();
-    }
+    const int each = second != nullptr ? Kernel::outputs : Kernel::input_rows;
+    for (int c = 0; c < Kernel::inputs; ++c)
+      inputs[c] = (c < each ? first : second) + c % each * where.nodes.count();
   }
 };
 

@@ -2,6 +2,8 @@
 // shapes broadcast as NumPy's do.
 #pragma once
 
+#include <cmath>
+
 #include "fieldgrad/autodiff/tape.hpp"
 
 namespace fieldgrad {
@@ -10,6 +12,11 @@ Var operator+(const Var& a, const Var& b);
 Var operator-(const Var& a, const Var& b);
 Var operator*(const Var& a, const Var& b);
 Var operator/(const Var& a, const Var& b);
+
+/// Adds a term to a sum. Either may be empty, for zero.
+inline void accumulate(Var& sum, const Var& term) {
+  if (term) sum = sum ? sum + term : term;
+}
 
 /// scale x + shift.
 Var affine(const Var& x, double scale, double shift);
@@ -24,6 +31,9 @@ inline Var operator*(const Var& x, double c) { return affine(x, c, 0); }
 inline Var operator*(double c, const Var& x) { return affine(x, c, 0); }
 inline Var operator/(const Var& x, double c) { return affine(x, 1 / c, 0); }
 inline Var operator/(double c, const Var& x) { return c * reciprocal(x); }
+
+// These would otherwise hide the functions of plain numbers.
+using std::abs, std::cos, std::exp, std::log, std::pow, std::sin, std::sqrt, std::tanh;
 
 Var exp(const Var& x);
 Var log(const Var& x);

@@ -73,9 +73,10 @@ class Fields {
   /// A PNG of a scalar field, or of the size of a vector or tensor.
   void draw(Field which, const std::filesystem::path& file, const std::string& title) const;
 
- private:
+  /// For the library's own use.
   const SolvedState& state_of(Field which) const;
 
+ private:
   Grid grid_;
   std::shared_ptr<const SolvedState> solid_, heat_;
 };

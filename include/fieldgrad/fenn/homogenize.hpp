@@ -22,6 +22,8 @@ struct HomogenizeOptions {
   SolverOptions solver{};
   /// Called after each load case with its name and its fields, for a unit mean strain or gradient.
   std::function<void(const std::string&, const Fields&)> local_fields{};
+  /// The tolerance then applies to those fields, which takes about twice the iterations.
+  bool accurate_fields = false;
 };
 
 struct VolumeFraction {

@@ -26,6 +26,8 @@ class Tensor {
   /// A copy, of shape {n}.
   static Tensor from(const Device& device, const std::vector<double>& entries);
   static Tensor full(const Device& device, Shape shape, double value, Type type = Type::float64);
+  /// Uniform between -1 and 1, in float64. A seed gives the same on every device.
+  static Tensor random(const Device& device, Shape shape, std::uint64_t seed);
   static Tensor scalar(const Device& device, double value) { return full(device, {}, value); }
 
   /// False for a default-constructed tensor.

@@ -25,6 +25,12 @@ struct Orthotropic {
   std::optional<double> E1{}, E2{}, E3{}, nu12{}, nu13{}, nu23{}, G12{}, G13{}, G23{};
 };
 
+inline constexpr std::pair<const char*, std::optional<double> Orthotropic::*>
+    orthotropic_constants[]{
+        {"E1", &Orthotropic::E1},     {"E2", &Orthotropic::E2},     {"E3", &Orthotropic::E3},
+        {"nu12", &Orthotropic::nu12}, {"nu13", &Orthotropic::nu13}, {"nu23", &Orthotropic::nu23},
+        {"G12", &Orthotropic::G12},   {"G13", &Orthotropic::G13},   {"G23", &Orthotropic::G23}};
+
 /// How the material's axes lie in the grid. Give at most one of these.
 struct Orientation {
   /// Bunge's angles in degrees: about z, then the new x, then the new z.
@@ -59,10 +65,12 @@ struct Selection {
   Selection(const char* side) : sides{side} {}
   Selection(std::initializer_list<std::string> names) : sides(names) {}
 
-  explicit operator bool() const { return !sides.empty() || !condition.empty(); }
+  explicit operator bool() const { return !sides.empty() || !condition.empty() || mask; }
 
   std::vector<std::string> sides;
   std::string condition;
+  /// One entry per node, which selects it unless it is zero.
+  NdArray mask;
 };
 
 /// The nodes that satisfy a condition, such as "x < 0.1 && y > 2".

@@ -1,0 +1,21 @@
+// The files of `identify` and `gradient`.
+#pragma once
+
+#include "cli/job.hpp"
+
+namespace fieldgrad::cli {
+
+/// Within the output folder. It is empty if there is only one experiment.
+std::filesystem::path experiment_folder(const Job& job, std::size_t experiment);
+
+/// The names that could replace an input.
+std::vector<std::filesystem::path> planned_fit_files(const Job& job);
+
+/// Without the fields that depend on a value which the data leave open.
+OutputChoice meaningful(OutputChoice choice, const Identified& result);
+
+/// Writes the maps, the residuals, the networks and their pictures, and names the main picture.
+std::string write_fit(const Job& job, const Identified& result, const std::filesystem::path& folder,
+                      const std::string& title);
+
+}  // namespace fieldgrad::cli

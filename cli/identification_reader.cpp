@@ -1,0 +1,121 @@
+#include <fmt/format.h>
+
+#include "cli/problem_reader.hpp"
+#include "fieldgrad/io/points.hpp"
+#include "io/words.hpp"
+#include "model/geometry.hpp"
+
+namespace fieldgrad::cli {
+namespace {
+
+std::optional<double> optional_number(const Entry& entry) {
+  return entry ? std::optional(entry.number()) : std::nullopt;
+}
+
+PointLayout layout_of(const Entry& measured) {
+  PointLayout layout{.origin = measured["origin"].numbers()};
+  if (measured["scale"]) layout.scale = measured["scale"].number();
+  if (measured["y_down"]) layout.y_down = measured["y_down"].flag();
+  const std::vector<std::string_view> roles{"x",  "y",  "z",           "ux",
+                                            "uy", "uz", "temperature", "valid"};
+  const Entry columns = measured["columns"];
+  columns.allow(roles);
+  for (const std::string_view role : roles) {
+    if (const Entry column = columns[role])
+      layout.columns[std::string(role)] =
+          column.is_text() ? column.text() : std::to_string(column.integer());
+  }
+  return layout;
+}
+
+std::vector<MeasuredReaction> reactions_of(const Entry& list, bool heat, ProblemReader& reader) {
+  const std::vector<std::string_view> components =
+      heat ? std::vector<std::string_view>{"heat"} : std::vector<std::string_view>{"x", "y", "z"};
+  std::vector<std::string_view> keys = components;
+  keys.emplace_back("on");
+  std::vector<MeasuredReaction> reactions;
+  for (const Entry& entry : list.items()) {
+    const Selection on = reader.selection(
+        entry.allow(keys).required("on", "name the support, such as on = \"ymax\""));
+    const std::size_t before = reactions.size();
+    for (int c = 0; c < std::ssize(components); ++c) {
+      if (const Entry value = entry[components[c]]) reactions.push_back({on, c, value.number()});
+    }
+    if (reactions.size() == before)
+      entry.refuse(fmt::format("has no value; give one such as {} = 100", components[0]));
+  }
+  return reactions;
+}
+
+Measured read_measured(const Entry& entry, ProblemReader& reader, Job& job) {
+  const bool heat = job.problem.physics == Physics::heat;
+  const char* field = heat ? "temperature" : "displacement";
+  entry.allow({"points", field, "on", "columns", "scale", "y_down", "origin", "outside",
+               "remove_rigid_motion", "reactions", "noise", "reaction_noise"});
+  Measured measured{.reactions = reactions_of(entry["reactions"], heat, reader),
+                    .noise = optional_number(entry["noise"]),
+                    .reaction_noise = optional_number(entry["reaction_noise"])};
+  if (entry[field]) measured.field = reader.array(entry[field]);
+  if (entry["on"]) measured.side = lower_case(trimmed(entry["on"].text()));
+  if (entry["outside"]) measured.drop_outside = entry["outside"].choice({"refuse", "drop"}) == 1;
+  if (entry["remove_rigid_motion"])
+    measured.remove_rigid_motion = entry["remove_rigid_motion"].flag();
+
+  PointLayout layout = layout_of(entry);
+  job.point_scales.push_back(heat ? 1 : layout.scale);
+  if (const Entry points = entry["points"]) {
+    const std::filesystem::path path = reader.input(points);
+    const int dimension = Geometry(job.problem).dimension();
+    if (measured.side.starts_with('z') && dimension == 3) layout.columns.try_emplace("z", "");
+    measured.points = points.blame([&] {
+      return read_points(path, dimension, heat ? Quantity::temperature : Quantity::displacement,
+                         layout);
+    });
+    return measured;
+  }
+  for (const char* key : {"columns", "scale", "y_down", "origin"}) {
+    if (entry[key])
+      entry[key].refuse("applies to a file of points, and there is none; leave it out");
+  }
+  return measured;
+}
+
+void read_optimizer(const Entry& entry, Job& job) {
+  entry.allow({"iterations", "tolerance", "method", "regulariser", "smoothing"});
+  if (entry["iterations"]) job.fit.iterations = entry["iterations"].count();
+  if (entry["tolerance"]) job.fit.tolerance = entry["tolerance"].number();
+  if (entry["smoothing"]) job.fit.smoothing = entry["smoothing"].number();
+  if (entry["method"])
+    job.method = static_cast<Method>(entry["method"].choice({"measurements", "equilibrium"}));
+  if (entry["regulariser"])
+    job.fit.regulariser =
+        static_cast<Regulariser>(entry["regulariser"].choice({"total-variation", "sharp", "none"}));
+}
+
+}  // namespace
+
+void read_identification(const Entry& root, ProblemReader& reader, Job& job) {
+  read_optimizer(root["optimizer"], job);
+  if (!root["experiment"]) {
+    const Entry measured =
+        root.required("measured", "add [measured], with points = \"FILE.csv\" or a field on nodes");
+    job.experiments.push_back({.measured = read_measured(measured, reader, job)});
+    return;
+  }
+  if (root["measured"])
+    throw InputError(
+        root["measured"].place(),
+        "with [[experiment]], give each its own [experiment.measured] in place of [measured]");
+  for (const Entry& entry : root["experiment"].items()) {
+    entry.allow({"fix", "load", "nodal_loads", "measured"});
+    Experiment experiment;
+    for (const Entry& fix : entry["fix"].items()) experiment.fixes.push_back(reader.fix(fix));
+    for (const Entry& load : entry["load"].items()) experiment.loads.push_back(reader.load(load));
+    if (entry["nodal_loads"]) experiment.nodal_loads = reader.array(entry["nodal_loads"]);
+    experiment.measured = read_measured(
+        entry.required("measured", "add [experiment.measured] below it"), reader, job);
+    job.experiments.push_back(std::move(experiment));
+  }
+}
+
+}  // namespace fieldgrad::cli

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "cli/entry.hpp"
+#include "cli/job.hpp"
+
+namespace fieldgrad::cli {
+
+/// Reads the parts of a problem file that may name other files or be unknown, and notes both in
+/// the job.
+class ProblemReader {
+ public:
+  explicit ProblemReader(Job& job) : job_(job), problem_(job.problem) {}
+  ProblemReader(const ProblemReader&) = delete;
+  ProblemReader& operator=(const ProblemReader&) = delete;
+
+  /// The materials must have been read.
+  void read_grid(const Entry& grid);
+  Material material(const Entry& entry);
+  Fix fix(const Entry& entry);
+  Load load(const Entry& entry);
+  Selection selection(const Entry& entry);
+
+  /// Each takes a path, or { file = path }.
+  std::filesystem::path input(const Entry& entry);
+  NdArray array(const Entry& file);
+
+ private:
+  /// The entry itself, unless it is an unknown.
+  Entry start_of(const Entry& entry);
+  Value value(const Entry& entry);
+  std::vector<Value> vector(const Entry& entry);
+  void scalar_or_tensor(const Entry& entry, Value& scalar, Matrix& tensor);
+  Orthotropic orthotropic(const Entry& entry);
+  Orientation orientation(const Entry& entry);
+  void read_image_of(const Entry& grid);
+
+  Job& job_;
+  Problem& problem_;
+  Entry::ReadNumber number_ = [this](const Entry& entry) { return start_of(entry).number(); };
+};
+
+/// Reads [measured] or each [[experiment]], and [optimizer]. The problem must have been read.
+void read_identification(const Entry& root, ProblemReader& reader, Job& job);
+
+}  // namespace fieldgrad::cli

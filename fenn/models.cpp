@@ -1,0 +1,54 @@
+#include "fenn/models.hpp"
+
+#include "fenn/large_deformation.hpp"
+#include "fenn/preflight.hpp"
+#include "kernels/text.hpp"
+
+namespace fieldgrad {
+namespace {
+
+// Bytes for each unknown beside those of a linear solve with loads on surfaces only.
+double extra_bytes(const Problem& problem) {
+  if (problem.physics == Physics::neo_hookean) return large_deformation_bytes;
+  const bool dense = !problem.loads.empty();
+  const bool thermal = problem.physics == Physics::thermoelasticity;
+  return sizeof(double) * (static_cast<double>(dense) + (thermal ? 2 : 0));
+}
+
+}  // namespace
+
+Models::Models(const Problem& problem, const Device& device, const SolverOptions& options,
+               double extra)
+    : geometry(problem) {
+  check_options(options, problem.sources);
+  if (problem.physics == Physics::neo_hookean) check_large_deformation(problem, geometry);
+  if (!std::isfinite(problem.reference_temperature)) {
+    throw InputError(problem.sources("reference_temperature"),
+                     "reference_temperature must be a finite number");
+  }
+  bytes = require_memory(problem, geometry, device, extra_bytes(problem) + extra);
+  const bool coupled = problem.physics == Physics::thermoelasticity;
+  if (coupled || problem.physics == Physics::heat)
+    heat.emplace(problem, geometry, false, device.host());
+  for (std::size_t n = 0; heat && n < heat->convection.size(); ++n) {
+    // On the walls of pores, these matrices can outweigh all the rest.
+    const SparseRows& matrix = heat->convection[n].matrix;
+    bytes += static_cast<double>(matrix.entries.size() + 3 * matrix.rows.size()) *
+             (sizeof(Index) + sizeof(double));
+  }
+  if (coupled && !heat->free_motions.parts().empty()) {
+    throw InputError(problem.sources("fix"),
+                     "nothing sets the temperature, so the thermal strain is unknown; add "
+                     "convection, or a [[fix]] with temperature (on = \"all\" makes it uniform)");
+  }
+  if (problem.physics != Physics::heat)
+    solid.emplace(problem, geometry, true, device.host(), heat ? &heat->body : nullptr);
+}
+
+std::vector<std::string> Models::notes() const {
+  std::vector<std::string> all = heat ? heat->notes : solid->notes;
+  add_new(all, main().notes);
+  return all;
+}
+
+}  // namespace fieldgrad

@@ -1,0 +1,297 @@
+#include "inverse/fit.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+#include "fieldgrad/autodiff/arithmetic.hpp"
+#include "inverse/checkpoint.hpp"
+#include "inverse/field_stage.hpp"
+#include "inverse/uncertainty.hpp"
+#include "solvers/descent.hpp"
+
+namespace fieldgrad {
+namespace {
+
+// A residual below this share of the signal is the rounding of the data.
+constexpr double clean = 1e-7;
+// A stage on the way may end this much further from its optimum than the last.
+constexpr double looseness = 20;
+// If a third of the weight leaves more than this share of the residual, that residual is noise.
+constexpr double probing_factor = 3;
+constexpr double plateau = 0.7;
+// Residuals beyond this multiple of the given noise show that it is too low.
+constexpr double understated = 1.3;
+// The shortcut's iterations are cheap, and have a budget of their own.
+constexpr double shortcut_budget = 10;
+constexpr double shortcut_tolerance = 5e-3;
+constexpr double poor_fit = 0.3;
+
+double norm(const Var& x) { return std::sqrt(dot(x, x).item()); }
+
+// Fixes each scale that nothing else gives, so that a unit change has the effect of the signal.
+Parameters with_scales(FitModel& model, const std::vector<Parameter>& list) {
+  std::vector<double> scales;
+  scales.reserve(list.size());
+  for (const Parameter& parameter : list)
+    scales.push_back(parameter.scale > 0 ? parameter.scale : 1);
+  Parameters first(list, scales);
+  const auto lacks_one = [](const Parameter& parameter) {
+    return !parameter.logarithmic && parameter.scale == 0;
+  };
+  if (std::ranges::none_of(list, lacks_one)) return first;
+  const Linearisation at(
+      [&](const Var& shifts) {
+        return model.residuals(first.values(first.coordinates(first.start(), shifts)), {}, {});
+      },
+      zeros_like(first.start(), {first.count()}));
+  for (std::size_t n = 0; n < list.size(); ++n) {
+    const double effect = norm(at.columns[n]);
+    if (lacks_one(list[n]) && effect > 0) scales[n] = model.signal() / effect;
+  }
+  return {list, scales};
+}
+
+// First all unknowns move as constants, by Gauss-Newton. Fields then go through stages of falling
+// weight, each for the noise that the last one's residual implies, until that stops falling.
+class Fit {
+ public:
+  Fit(FitModel& model, const std::vector<Parameter>& list, const FitOptions& options)
+      : model_(model),
+        options_(options),
+        parameters_(with_scales(model, list)),
+        x_(parameters_.start()),
+        uniform_(
+            zeros_like(x_, {parameters_.count()}),
+            {parameters_.shift_bounds(x_), 2, parameters_.has_fields() ? 1 : options.tolerance}),
+        checkpoint_(options.checkpoint, fingerprint()) {}
+
+  Fitted run() {
+    if (const OptimiserState state = checkpoint_.load(x_.device(), result_.notes); !state.empty())
+      restore(state);
+    try {
+      while (phase_ != Phase::done && iterations() < options_.iterations) {
+        advance();
+        if (!options_.checkpoint.empty()) checkpoint_.keep(state());
+        if (options_.progress) options_.progress(iterations(), result_.history.back());
+      }
+      if (phase_ != Phase::done) checkpoint_.save();
+      return conclude();
+    } catch (...) {
+      checkpoint_.save();
+      throw;
+    }
+  }
+
+ private:
+  enum class Phase { uniform, shortcut, descent, last, done };
+
+  int iterations() const { return static_cast<int>(result_.history.size()) - 1; }
+
+  Var residuals(const Tensor& x, const Var& shifts = {}) {
+    return model_.residuals(parameters_.values(parameters_.coordinates(x, shifts)), {},
+                            full_accuracy);
+  }
+
+  // The residuals at the start depend on all of the model and of the data.
+  std::vector<double> fingerprint() {
+    const Var r = residuals(x_);
+    result_.history = {dot(r, r).item() / 2};
+    std::vector<double> numbers{static_cast<double>(r.size()),
+                                static_cast<double>(x_.size()),
+                                norm(r),
+                                norm(x_),
+                                norm(r) + dot(r, random_signs(x_.device(), r.size(), 0)).item(),
+                                model_.signal(),
+                                options_.tolerance,
+                                options_.smoothing,
+                                static_cast<double>(options_.regulariser)};
+    for (const Parameter& parameter : parameters_.list()) {
+      const auto sum =
+          std::accumulate(parameter.unknown.key.begin(), parameter.unknown.key.end(), 0U,
+                          [](unsigned hash, char letter) { return (31 * hash + letter) % 99'991; });
+      numbers.insert(numbers.end(), {static_cast<double>(sum), parameter.low, parameter.high});
+    }
+    return numbers;
+  }
+
+  // The noise that would leave the last misfit.
+  double level() const { return std::sqrt(2 * result_.history.back() / square_); }
+
+  void advance() {
+    if (phase_ == Phase::uniform) {
+      if (uniform_.step([&](const Var& shifts) { return residuals(x_, shifts); }))
+        return result_.history.push_back(uniform_.loss());
+      x_ = parameters_.shifted(x_, uniform_.x());
+      if (!parameters_.has_fields()) {
+        phase_ = Phase::done;
+      } else if (FitModel* shortcut = model_.shortcut()) {
+        phase_ = Phase::shortcut;
+        stage_.emplace(
+            *shortcut, parameters_, x_,
+            FieldStage::Settings{1, 0, shortcut_tolerance, 1e-3 * clean * shortcut->signal()});
+      } else {
+        begin_descent();
+      }
+    } else if (phase_ == Phase::shortcut) {
+      if (stage_->step() && ++shortcut_steps_ < shortcut_budget * options_.iterations) return;
+      take_if_better(stage_->x());
+      begin_descent();
+    } else {
+      const bool goes_on = stage_->step();
+      x_ = stage_->x();
+      result_.history.push_back(stage_->misfit());
+      if (!goes_on) next_stage();
+    }
+  }
+
+  void take_if_better(const Tensor& x) {
+    std::string refusal;
+    const Var r = try_point([&](const Var& at) { return residuals(at.value()); }, x, refusal);
+    if (!r || !(dot(r, r).item() / 2 < result_.history.back())) return;
+    x_ = x;
+    result_.history.push_back(dot(r, r).item() / 2);
+  }
+
+  bool is_clean() const { return std::sqrt(2 * result_.history.back()) <= clean * model_.signal(); }
+
+  void begin_descent() {
+    stage_.reset();
+    square_ = NoiseResponse(model_, parameters_, x_, false).square;
+    if (is_clean()) {
+      phase_ = Phase::done;
+    } else {
+      begin_stage(level(), options_.regulariser == Regulariser::none);
+    }
+  }
+
+  void begin_stage(double noise, bool last) {
+    const bool known = model_.knows_noise();
+    const bool plain = options_.regulariser == Regulariser::none;
+    last = last || (known && noise <= 1);
+    phase_ = last ? Phase::last : Phase::descent;
+    level_before_ = level();
+    stage_.emplace(
+        model_, parameters_, x_,
+        FieldStage::Settings{known ? std::max(noise, 1.0) : noise, plain ? 0 : options_.smoothing,
+                             options_.tolerance * (last ? 1 : looseness),
+                             plain && known ? std::sqrt(square_) : clean * model_.signal()});
+  }
+
+  void next_stage() {
+    const double noise = stage_->settings().noise;
+    if (is_clean() || phase_ == Phase::last) {
+      const bool again = model_.knows_noise() && noise == 1 && level() > understated &&
+                         stage_->settings().smoothing > 0;
+      if (again) return begin_stage(level(), true);
+      phase_ = Phase::done;
+      return;
+    }
+    const bool probed = probing_factor * noise <= 1.001 * level_before_;
+    if (!model_.knows_noise() && probed && level() > plateau * level_before_)
+      return begin_stage(level_before_, true);
+    begin_stage(
+        probing_factor * level() < noise ? level() : std::min(noise, level()) / probing_factor,
+        false);
+  }
+
+  OptimiserState state() const {
+    const Device& device = x_.device();
+    OptimiserState state{{"x", x_},
+                         {"history", Tensor::from(device, result_.history)},
+                         {"progress", Tensor::from(device, {static_cast<double>(phase_), square_,
+                                                            level_before_, shortcut_steps_})}};
+    nest(state, "uniform.", uniform_.state());
+    nest(state, "model.", model_.state());
+    if (stage_) nest(state, "stage.", stage_->state());
+    if (phase_ == Phase::shortcut) nest(state, "shortcut.", model_.shortcut()->state());
+    return state;
+  }
+
+  void restore(const OptimiserState& state) {
+    x_ = saved(state, "x", x_);
+    result_.history = state.at("history").to_vector();
+    const std::vector<double> numbers = state.at("progress").to_vector();
+    phase_ = static_cast<Phase>(numbers.at(0));
+    square_ = numbers.at(1);
+    level_before_ = numbers.at(2);
+    shortcut_steps_ = numbers.at(3);
+    uniform_.restore(unnest(state, "uniform."));
+    model_.restore(unnest(state, "model."));
+    if (phase_ == Phase::shortcut) model_.shortcut()->restore(unnest(state, "shortcut."));
+    if (const OptimiserState stage = unnest(state, "stage."); !stage.empty())
+      stage_.emplace(phase_ == Phase::shortcut ? *model_.shortcut() : model_, parameters_, stage);
+  }
+
+  Fitted conclude() {
+    if (phase_ == Phase::uniform) x_ = parameters_.shifted(x_, uniform_.x());
+    const bool blocked = !parameters_.has_fields() && !uniform_.obstacle().empty();
+    result_.converged = phase_ == Phase::done && !blocked;
+    result_.iterations = iterations();
+    result_.misfit = result_.history.back();
+    const NoiseResponse response(model_, parameters_, x_, false);
+    const double freedom =
+        response.square - response.variance * static_cast<double>(parameters_.count());
+    if (freedom > response.variance / 2) result_.noise = std::sqrt(2 * result_.misfit / freedom);
+
+    if (blocked)
+      result_.notes.push_back("The fit stopped short of its optimum, since just beyond it " +
+                              uniform_.obstacle());
+    if (phase_ != Phase::done) {
+      result_.notes.push_back(
+          fmt::format("The budget of {} iterations is spent, and these are not yet the best "
+                      "values; raise [optimizer] iterations to go on.",
+                      options_.iterations));
+    } else if (const double share = std::sqrt(2 * result_.misfit) / model_.signal();
+               share > poor_fit) {
+      result_.notes.push_back(
+          fmt::format("The residual is {:.0f}% of the signal; check the axes, the scale, the "
+                      "supports and the loads.",
+                      100 * share));
+    } else if (model_.knows_noise() && result_.noise > understated) {
+      result_.notes.push_back(
+          fmt::format("The residual is {:.3g} times the given noise, so it was taken as the noise; "
+                      "the model may not suit the data.",
+                      result_.noise));
+    }
+    assess(model_, parameters_, x_,
+           model_.knows_noise() ? std::fmax(result_.noise, 1) : result_.noise, result_);
+    for (Index n = 0; n < parameters_.count() && stage_; ++n)
+      result_.unknowns[n].weight = stage_->weight(n);
+    return {result_, parameters_.values(parameters_.coordinates(x_))};
+  }
+
+  FitModel& model_;
+  const FitOptions& options_;
+  Parameters parameters_;
+  Tensor x_;
+  FitResult result_;
+  Phase phase_ = Phase::uniform;
+  GaussNewton uniform_;
+  std::optional<FieldStage> stage_;
+  double square_ = 0;  // See NoiseResponse.
+  double level_before_ = 0;
+  double shortcut_steps_ = 0;
+  Checkpoint checkpoint_;
+};
+
+}  // namespace
+
+void check_options(const FitOptions& options, const Sources& sources) {
+  const auto require = [&](bool holds, const char* name, double value, const char* requirement) {
+    if (holds) return;
+    throw InputError(sources(fmt::format("optimizer.{}", name)),
+                     fmt::format("{} = {} must be {}", name, value, requirement));
+  };
+  require(options.iterations >= 1, "iterations", options.iterations, "at least 1");
+  require(options.tolerance > 0 && options.tolerance < 1, "tolerance", options.tolerance,
+          "between 0 and 1");
+  require(options.smoothing > 0 && std::isfinite(options.smoothing), "smoothing", options.smoothing,
+          "positive; for none, use regulariser = \"none\"");
+}
+
+Fitted fit(FitModel& model, const std::vector<Parameter>& parameters, const FitOptions& options) {
+  return Fit(model, parameters, options).run();
+}
+
+}  // namespace fieldgrad

@@ -1,0 +1,44 @@
+// Fits any differentiable model to data.
+#pragma once
+
+#include "fieldgrad/inverse/inputs.hpp"
+#include "fieldgrad/model/problem.hpp"
+#include "inverse/parameters.hpp"
+
+namespace fieldgrad {
+
+class FitModel {
+ public:
+  virtual ~FitModel() = default;
+
+  /// The flat residuals, each over its noise if that is known, for one value of each parameter.
+  /// `noise` is empty, or adds to the data in units of their standard deviations.
+  virtual Var residuals(const std::vector<Var>& values, const Var& noise, Accuracy accuracy) = 0;
+  virtual Index data_size() const = 0;
+  /// The norm that the residuals would have for a model that explained nothing.
+  virtual double signal() const = 0;
+  virtual bool knows_noise() const = 0;
+
+  /// Where its solvers start.
+  virtual OptimiserState state() const = 0;
+  virtual void restore(const OptimiserState& state) = 0;
+
+  /// A far cheaper model, if there is one, that has the same optimum for clean data.
+  virtual FitModel* shortcut() { return nullptr; }
+};
+
+struct Fitted {
+  FitResult result;
+  /// Of each parameter, determined or not.
+  std::vector<Var> values;
+};
+
+/// Throws InputError.
+void check_options(const FitOptions& options, const Sources& sources);
+
+Fitted fit(FitModel& model, const std::vector<Parameter>& parameters, const FitOptions& options);
+
+/// Data of unit variance to probe a model with: signs that depend on the seed alone.
+Tensor random_signs(const Device& device, Index count, int seed);
+
+}  // namespace fieldgrad

@@ -1,4 +1,6 @@
 // Takes one measurement and prints it as JSON. run.py is the front to it.
+#include <sys/resource.h>
+
 #include <CLI/CLI.hpp>
 #include <iostream>
 #include <nlohmann/json.hpp>
@@ -54,18 +56,24 @@ int run(int count, char** arguments) {
   product->add_flag("--float", single);
   product->add_flag("--sparse", sparse);
   program.add_subcommand("job", "A problem file")->add_option("file", file)->required();
+  CLI::App* gradient = program.add_subcommand("gradient", "A solve and its gradient");
+  gradient->add_option("file", file)->required();
   CLI::App* jacobi = program.add_subcommand("jacobi", "A heat problem without multigrid");
   jacobi->add_option("file", file)->required();
   jacobi->add_option("exact", exact, "Twice its energy")->required();
   CLI11_PARSE(program, count, arguments);
 
   const Device device = Device::named(device_name);
-  nlohmann::json json = copy->parsed()      ? measure_copy(device)
-                        : product->parsed() ? measure_product(device, size, single, sparse)
+  nlohmann::json json = copy->parsed()       ? measure_copy(device)
+                        : product->parsed()  ? measure_product(device, size, single, sparse)
+                        : gradient->parsed() ? measure_gradient(device, cli::read_job(file).problem)
                         : jacobi->parsed()
                             ? measure_jacobi(device, cli::read_job(file).problem, exact)
                             : measure_job(device, cli::read_job(file));
   json["device"] = device.name();
+  rusage usage{};
+  getrusage(RUSAGE_SELF, &usage);
+  json["resident_bytes"] = 1024 * usage.ru_maxrss;
   json["cuda"] = device.is_cuda();
   std::cout << json << '\n';
   return 0;

@@ -42,4 +42,8 @@ Figures measure_product(const Device& device, int size, bool single, bool sparse
 /// its energy is within a millionth of `exact`.
 Figures measure_jacobi(const Device& device, const Problem& problem, double exact);
 
+/// From the problem and a modulus per cell in host memory to the gradient, for those, of the sum of
+/// the squared displacements.
+Figures measure_gradient(const Device& device, const Problem& problem);
+
 }  // namespace fieldgrad::bench

@@ -4,6 +4,7 @@ Times run from arrays in memory to the answer, after a small solve that loads ev
 """
 
 import json
+import resource
 import sys
 import time
 from collections.abc import Callable
@@ -11,8 +12,11 @@ from collections.abc import Callable
 import numpy as np
 
 
-def torch_fem(size: int) -> float:
-    """The reaction of a clamped and stretched cube, with the peer's default AMG."""
+def torch_fem(size: int, gradient: bool = False) -> float:
+    """The reaction of a clamped and stretched cube, with the peer's default AMG.
+
+    Or the norm of the gradient of its squared displacements, for each element's modulus.
+    """
     import torch
     from torchfem import Solid
     from torchfem.materials import IsotropicElasticity3D
@@ -20,13 +24,17 @@ def torch_fem(size: int) -> float:
 
     torch.set_default_dtype(torch.float64)
     nodes, elements = cube_hexa(size + 1, size + 1, size + 1)
-    cube = Solid(nodes, elements, IsotropicElasticity3D(E=1000.0, nu=0.3))
+    modulus = torch.full((len(elements),) if gradient else (), 1000.0, requires_grad=gradient)
+    cube = Solid(nodes, elements, IsotropicElasticity3D(modulus, torch.full_like(modulus, 0.3)))
     pulled = nodes[:, 0] == 1.0
     cube.constraints[nodes[:, 0] == 0.0, :] = True
     cube.constraints[pulled, 0] = True
     cube.displacements[pulled, 0] = 0.1
-    forces = cube.solve(method="cg", stol=1e-7, rtol=1e-6)[1]
-    return float(forces[pulled, 0].sum())
+    varied = modulus if gradient else None
+    u, forces = cube.solve(method="cg", stol=1e-7, rtol=1e-6, differentiable_parameters=varied)[:2]
+    if not gradient:
+        return float(forces[pulled, 0].sum())
+    return float(torch.autograd.grad(u.square().sum(), modulus)[0].norm())
 
 
 def scikit_fem(size: int) -> float:
@@ -66,6 +74,7 @@ def taufactor(size: int) -> float:
 
 PEERS: dict[str, tuple[Callable[[int], float], int, int]] = {
     "torch-fem": (torch_fem, 8, 64),
+    "torch-fem/gradient": (lambda size: torch_fem(size, gradient=True), 8, 64),
     "scikit-fem": (scikit_fem, 8, 64),
     "TauFactor": (taufactor, 32, sys.maxsize),
 }
@@ -75,4 +84,6 @@ if __name__ == "__main__":
     work(small)
     start = time.perf_counter()
     answer = work(full)
-    print(json.dumps({"seconds": time.perf_counter() - start, "answer": answer}))
+    seconds = time.perf_counter() - start
+    resident = 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    print(json.dumps({"seconds": seconds, "answer": answer, "resident_bytes": resident}))

@@ -118,17 +118,15 @@ class Bench:
 
         return tifffile.imread(file) > 0
 
+    def run_peer(self, name: str) -> Figures:
+        command = [sys.executable, str(HERE / "peers.py"), name, f"{self.scratch}/electrode256.npy"]
+        return dict(json.loads(subprocess.check_output(command).splitlines()[-1]))
+
     def peer(self, name: str, work: Workload, problem: Path) -> float:
         if name == "Jacobi":
             theirs = self.measure("jacobi", problem, work.answer)
         else:
-            command = [
-                sys.executable,
-                str(HERE / "peers.py"),
-                name,
-                f"{self.scratch}/electrode256.npy",
-            ]
-            theirs = json.loads(subprocess.check_output(command).splitlines()[-1])
+            theirs = self.run_peer(name)
         # TauFactor has another discretisation, in which cells that share only an edge do not touch.
         require(name, theirs["answer"], work.answer or 0, 0.2 if name == "TauFactor" else 1e-5)
         return float(theirs["seconds"])
@@ -166,6 +164,32 @@ class Bench:
         for other in cells[1:]:
             row("", "", "", "", *other, "", "")
 
+    def gradient(self, work: Workload) -> None:
+        problem = self.write(work)
+        ours = self.measure("gradient", problem)
+        require(f"{work.name}'s gradient along its moduli", ours["error"], 0, 1e-5)
+        time, solve = ours["seconds"], self.measure("job", problem)["seconds"]
+        most = workloads.MOST_SOLVES_PER_GRADIENT
+        rows = [(f"our solve {seconds(solve)}", solve / time, verdict(f"{most} solves", time <= most * solve))]
+        if self.cuda:
+            wanted, peer = workloads.H100_GRADIENT[work.name]
+            baseline = f"torch-fem, H100 {seconds(peer)}" if peer else ""
+            rows.append((baseline, (peer or 0) / time, verdict(seconds(wanted), time <= wanted)))
+        elif work.name == "S1" and not self.arguments.no_peers:
+            theirs = self.run_peer("torch-fem/gradient")
+            require("torch-fem's gradient", theirs["answer"], ours["answer"], 1e-4)
+            mine, its = (f"{one['resident_bytes'] / 1e9:.3g} GB" for one in (ours, theirs))
+            for name, key, target in (
+                (f"torch-fem {seconds(theirs['seconds'])}", "seconds", workloads.GRADIENT_SPEEDUP),
+                (f"its {its}, our {mine}", "resident_bytes", workloads.GRADIENT_MEMORY_SAVING),
+            ):
+                gain = theirs[key] / ours[key]
+                rows.append((name, gain, verdict(f"{target}x", gain >= target)))
+        per_voxel = round(ours["peak_bytes"] / work.size**3)
+        first = (f"{work.name}/grad", int(ours["iterations"]), per_voxel, seconds(time))
+        for n, (baseline, ratio, outcome) in enumerate(rows):
+            row(*(first if n == 0 else [""] * 4), baseline, f"{ratio:.3g}" * (ratio > 0), "", outcome)
+
     def summarise(self) -> None:
         done = self.done
         print()
@@ -198,7 +222,7 @@ def main() -> None:
     parser.add_argument(
         "names",
         nargs="*",
-        help="such as K1 or S2/heat (default: all; S2/512, which needs 23 GB, only on a GPU)",
+        help="such as K1, S2/heat or S1/grad (default: all; S2/512, which needs 23 GB, only on a GPU)",
     )
     parser.add_argument("--device", default="auto")
     parser.add_argument("--program", default=HERE.parent / "build" / "fieldgrad_bench")
@@ -222,6 +246,9 @@ def main() -> None:
                 row(work.name, "", "", "needs --electrode", "", "", "", "")
             elif wanted:
                 bench.job(work)
+            asked = not arguments.names or f"{work.name}/grad" in arguments.names
+            if asked and work.name in workloads.H100_GRADIENT:
+                bench.gradient(work)
         bench.summarise()
 
 

@@ -107,6 +107,10 @@ WORKLOADS = [
 
 # Gdof/s on an H100, by precision: a kernel with the 24 x 24 element matrix, and the target.
 H100_PRODUCT = {"float": (57, 170), "double": (32, 90)}
+# With a gradient: the target on an H100, and torch-fem's time there.
+H100_GRADIENT: dict[str, tuple[float, float | None]] = {"S1": (0.035, 1.66), "S3": (0.3, None)}
+MOST_SOLVES_PER_GRADIENT = 2.3
+GRADIENT_SPEEDUP, GRADIENT_MEMORY_SAVING = 20, 10  # On S1, over torch-fem on the CPU.
 SPARSE_SPEEDUP = 10
 MOST_BYTES_PER_VOXEL = 200
 MOST_EXTRA_ITERATIONS = 3  # From S1/32 to S1/128.

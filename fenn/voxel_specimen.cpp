@@ -79,9 +79,12 @@ std::pair<Tensor, Tensor> VoxelSpecimen::field_of(const Slot& slot) const {
   return {Tensor::from(device(), mask), Tensor::from(device(), start)};
 }
 
-Roughness VoxelSpecimen::roughness(const Tensor& mask, double knee) const {
-  const TotalVariation variation{.grid = network.grid(), .mask = mask, .knee = knee};
-  return {variation, std::bind_front(&TotalVariation::curvature, variation)};
+Roughness VoxelSpecimen::roughness(const Tensor& mask) const {
+  const auto with = [grid = network.grid(), mask](double knee) {
+    return TotalVariation{.grid = grid, .mask = mask, .knee = knee};
+  };
+  return {[with](const Var& field, double knee) { return with(knee)(field); },
+          [with](const Tensor& field, double knee) { return with(knee).curvature(field); }};
 }
 
 Specimen::Outcome VoxelSpecimen::solve(const Inputs& inputs, Accuracy accuracy) {

@@ -24,7 +24,7 @@ class VoxelSpecimen final : public Specimen {
   std::vector<Index> nodes_of(const Slot& slot) const override;
   Freedom freedom() const override;
   std::pair<Tensor, Tensor> field_of(const Slot& slot) const override;
-  Roughness roughness(const Tensor& mask, double knee) const override;
+  Roughness roughness(const Tensor& mask) const override;
   Outcome solve(const Inputs& inputs, Accuracy accuracy) override;
   OptimiserState state() const override { return network.starts(); }
   void restore(const OptimiserState& state) override { network.set_starts(state); }

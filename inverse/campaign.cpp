@@ -10,8 +10,8 @@
 namespace fieldgrad {
 namespace {
 
-// In the coordinate: jumps well above this cost the sharp regulariser little more.
-constexpr double sharp_knee = 0.3;
+// Past this share of the loads, an imbalance shows noise that biases the equilibrium method.
+constexpr double biased_imbalance = 0.03;
 // Within these, solves stay well conditioned.
 constexpr std::array<double, 2> poisson_range{-0.99, 0.499};
 
@@ -124,6 +124,9 @@ class Campaign::Model final : public FitModel {
   Index data_size() const override { return size_; }
   double signal() const override { return signal_; }
   bool knows_noise() const override { return campaign_.knows_noise_; }
+  bool sees_scale() const override {
+    return std::ranges::any_of(campaign_.cases_, &LoadCase::has_forces);
+  }
   FitModel* shortcut() override { return shortcut_.get(); }
 
   OptimiserState state() const override {
@@ -178,9 +181,7 @@ Campaign::Campaign(const Problem& problem, const std::vector<Unknown>& unknowns,
     classify(parameter, first.problem(), slot);
     set_start(parameter, cases_, first, slot);
     set_bounds(parameter, slot);
-    if (parameter.is_field())
-      parameter.roughness = first.specimen().roughness(
-          parameter.mask, options.regulariser == Regulariser::sharp ? sharp_knee : 0);
+    if (parameter.is_field()) parameter.roughness = first.specimen().roughness(parameter.mask);
     slots_.push_back(slot);
     parameters_.push_back(std::move(parameter));
   }
@@ -240,7 +241,16 @@ Inputs Campaign::inputs(const LoadCase& load_case, const std::vector<Var>& value
 Fitted Campaign::fit() {
   for (LoadCase& load_case : cases_) load_case.check_signs(inputs(load_case, starts()));
   Model model(*this, method_);
-  if (model.signal() > 0) return fieldgrad::fit(model, parameters_, options_);
+  if (model.signal() > 0) {
+    Fitted fitted = fieldgrad::fit(model, parameters_, options_);
+    if (method_ == Method::equilibrium &&
+        std::sqrt(2 * fitted.result.misfit) > biased_imbalance * model.signal()) {
+      fitted.result.notes.emplace_back(
+          "The forces do not balance. With noise, method = \"equilibrium\" finds moduli that are "
+          "too low; leave it out.");
+    }
+    return fitted;
+  }
   throw InputError(
       sources_(method_ == Method::equilibrium ? "optimizer.method" : cases_[0].measured_key()),
       method_ == Method::equilibrium

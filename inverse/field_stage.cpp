@@ -76,9 +76,9 @@ FieldStage::FieldStage(FitModel& model, const Parameters& parameters, const Opti
       losses_(state.at("losses").to_vector()),
       optimiser_(parameters.start(), optimiser_options()) {
   const std::vector<double> numbers = state.at("settings").to_vector();
-  settings_ = {numbers.at(0), numbers.at(1), numbers.at(2), numbers.at(3)};
-  variance_ = numbers.at(4);
-  misfit_ = numbers.at(5);
+  settings_ = {numbers.at(0), numbers.at(1), numbers.at(2), numbers.at(3), numbers.at(4)};
+  variance_ = numbers.at(5);
+  misfit_ = numbers.at(6);
   optimiser_.restore(state);
 }
 
@@ -86,8 +86,8 @@ OptimiserState FieldStage::state() const {
   const Device& device = x().device();
   OptimiserState state = optimiser_.state();
   state["settings"] =
-      Tensor::from(device, {settings_.noise, settings_.smoothing, settings_.tolerance,
-                            settings_.enough, variance_, misfit_});
+      Tensor::from(device, {settings_.noise, settings_.smoothing, settings_.knee,
+                            settings_.tolerance, settings_.enough, variance_, misfit_});
   state["of_coordinates"] = Tensor::from(device, of_coordinates_);
   state["of_entries"] = Tensor::from(device, of_entries_);
   state["losses"] = Tensor::from(device, losses_);
@@ -115,8 +115,9 @@ LbfgsOptions FieldStage::optimiser_options() {
         continue;
       }
       const Tensor field = parameters_.part(x, n).value().reshaped(parameter.start.shape());
-      parts.push_back(own / affine(parameter.roughness.curvature(field).reshaped(own.shape()),
-                                   weight(n) / variance_, of_misfit));
+      parts.push_back(
+          own / affine(parameter.roughness.curvature(field, settings_.knee).reshaped(own.shape()),
+                       weight(n) / variance_, of_misfit));
     }
     return concatenate(parts).value();
   };
@@ -127,7 +128,8 @@ Var FieldStage::penalty(const std::vector<Var>& coordinates) const {
   Var total = Tensor::scalar(x().device(), 0);
   for (Index n = 0; n < parameters_.count(); ++n) {
     if (weight(n) > 0)
-      total = total + weight(n) / variance_ * parameters_.list()[n].roughness.value(coordinates[n]);
+      total = total + weight(n) / variance_ *
+                          parameters_.list()[n].roughness.value(coordinates[n], settings_.knee);
   }
   return total;
 }

@@ -26,6 +26,8 @@ class FieldStage {
     double noise;
     /// A factor on the weights. It may be zero.
     double smoothing;
+    /// As in TotalVariation.
+    double knee;
     /// It ends once ten steps gain less than this share of the misfit or of the penalty.
     double tolerance;
     /// It also ends at a residual of this norm.

@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <cfloat>
 #include <numeric>
 
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "inverse/checkpoint.hpp"
 #include "inverse/field_stage.hpp"
 #include "inverse/uncertainty.hpp"
+#include "kernels/tensor/extremes.hpp"
 #include "solvers/descent.hpp"
 
 namespace fieldgrad {
@@ -25,6 +27,9 @@ constexpr double understated = 1.3;
 // The shortcut's iterations are cheap, and have a budget of their own.
 constexpr double shortcut_budget = 10;
 constexpr double shortcut_tolerance = 5e-3;
+// The sharp regulariser's knee, in the coordinate, and its weight beside total variation's.
+constexpr double sharp_knee = 0.3;
+constexpr double sharp_factor = 3;
 constexpr double poor_fit = 0.3;
 
 double norm(const Var& x) { return std::sqrt(dot(x, x).item()); }
@@ -52,8 +57,9 @@ Parameters with_scales(FitModel& model, const std::vector<Parameter>& list) {
   return {list, scales};
 }
 
-// First all unknowns move as constants, by Gauss-Newton. Fields then go through stages of falling
-// weight, each for the noise that the last one's residual implies, until that stops falling.
+// First the moduli move together, so that wrong units cannot lead the others astray, and then all
+// unknowns move as constants, by Gauss-Newton. Fields then go through stages of falling weight,
+// each for the noise that the last one's residual implies, until that stops falling.
 class Fit {
  public:
   Fit(FitModel& model, const std::vector<Parameter>& list, const FitOptions& options)
@@ -61,10 +67,11 @@ class Fit {
         options_(options),
         parameters_(with_scales(model, list)),
         x_(parameters_.start()),
-        uniform_(
-            zeros_like(x_, {parameters_.count()}),
-            {parameters_.shift_bounds(x_), 2, parameters_.has_fields() ? 1 : options.tolerance}),
-        checkpoint_(options.checkpoint, fingerprint()) {}
+        checkpoint_(options.checkpoint, fingerprint()) {
+    for (const Parameter& parameter : list) moduli_.push_back(parameter.logarithmic ? 1 : 0);
+    const bool scales = model.sees_scale() && list.size() > 1 && std::ranges::max(moduli_) > 0;
+    begin_uniform(scales ? Phase::scale : Phase::uniform);
+  }
 
   Fitted run() {
     if (const OptimiserState state = checkpoint_.load(x_.device(), result_.notes); !state.empty())
@@ -84,7 +91,7 @@ class Fit {
   }
 
  private:
-  enum class Phase { uniform, shortcut, descent, last, done };
+  enum class Phase { scale, uniform, shortcut, descent, last, done };
 
   int iterations() const { return static_cast<int>(result_.history.size()) - 1; }
 
@@ -118,18 +125,43 @@ class Fit {
   // The noise that would leave the last misfit.
   double level() const { return std::sqrt(2 * result_.history.back() / square_); }
 
+  void begin_uniform(Phase phase) {
+    phase_ = phase;
+    Bounds room = parameters_.shift_bounds(x_);
+    if (phase == Phase::scale) {
+      const auto among_moduli = [&](const Tensor& bound, double absent) {
+        return extremes_of(
+            select(Tensor::from(x_.device(), moduli_), bound, Tensor::scalar(x_.device(), absent))
+                .value());
+      };
+      room = {Tensor::scalar(x_.device(), among_moduli(room.low, -DBL_MAX).greatest),
+              Tensor::scalar(x_.device(), among_moduli(room.high, DBL_MAX).least)};
+    } else if (moduli_ == std::vector{1.0} && !model_.sees_scale()) {
+      room = {zeros_like(room.low), zeros_like(room.low)};  // Only rounding would move it.
+    }
+    const bool last = phase == Phase::uniform && !parameters_.has_fields();
+    uniform_.emplace(zeros_like(room.low),
+                     GaussNewtonOptions{room, 2, last ? options_.tolerance : 1});
+  }
+
+  Var shifts_of(const Var& x) const {
+    return phase_ == Phase::scale ? x * Tensor::from(x.device(), moduli_) : x;
+  }
+
   void advance() {
-    if (phase_ == Phase::uniform) {
-      if (uniform_.step([&](const Var& shifts) { return residuals(x_, shifts); }))
-        return result_.history.push_back(uniform_.loss());
-      x_ = parameters_.shifted(x_, uniform_.x());
-      if (!parameters_.has_fields()) {
+    if (phase_ <= Phase::uniform) {
+      if (uniform_->step([&](const Var& x) { return residuals(x_, shifts_of(x)); }))
+        return result_.history.push_back(uniform_->loss());
+      x_ = parameters_.shifted(x_, shifts_of(uniform_->x()).value());
+      if (phase_ == Phase::scale) {
+        begin_uniform(Phase::uniform);
+      } else if (!parameters_.has_fields()) {
         phase_ = Phase::done;
       } else if (FitModel* shortcut = model_.shortcut()) {
         phase_ = Phase::shortcut;
         stage_.emplace(
             *shortcut, parameters_, x_,
-            FieldStage::Settings{1, 0, shortcut_tolerance, 1e-3 * clean * shortcut->signal()});
+            FieldStage::Settings{1, 0, 0, shortcut_tolerance, 0.1 * clean * shortcut->signal()});
       } else {
         begin_descent();
       }
@@ -161,38 +193,40 @@ class Fit {
     if (is_clean()) {
       phase_ = Phase::done;
     } else {
-      begin_stage(level(), options_.regulariser == Regulariser::none);
+      begin_stage(model_.knows_noise() ? std::max(level(), 1.0) : level(),
+                  options_.regulariser == Regulariser::none);
     }
   }
 
   void begin_stage(double noise, bool last) {
-    const bool known = model_.knows_noise();
     const bool plain = options_.regulariser == Regulariser::none;
-    last = last || (known && noise <= 1);
+    // It is not convex, so it starts from total variation's optimum.
+    const bool sharp = last && options_.regulariser == Regulariser::sharp;
     phase_ = last ? Phase::last : Phase::descent;
     level_before_ = level();
     stage_.emplace(
         model_, parameters_, x_,
-        FieldStage::Settings{known ? std::max(noise, 1.0) : noise, plain ? 0 : options_.smoothing,
-                             options_.tolerance * (last ? 1 : looseness),
-                             plain && known ? std::sqrt(square_) : clean * model_.signal()});
+        FieldStage::Settings{
+            noise, plain ? 0 : options_.smoothing * (sharp ? sharp_factor : 1),
+            sharp ? sharp_knee : 0, options_.tolerance * (last ? 1 : looseness),
+            plain && model_.knows_noise() ? std::sqrt(square_) : clean * model_.signal()});
   }
 
   void next_stage() {
-    const double noise = stage_->settings().noise;
     if (is_clean() || phase_ == Phase::last) {
-      const bool again = model_.knows_noise() && noise == 1 && level() > understated &&
-                         stage_->settings().smoothing > 0;
-      if (again) return begin_stage(level(), true);
       phase_ = Phase::done;
       return;
     }
-    const bool probed = probing_factor * noise <= 1.001 * level_before_;
-    if (!model_.knows_noise() && probed && level() > plateau * level_before_)
-      return begin_stage(level_before_, true);
-    begin_stage(
-        probing_factor * level() < noise ? level() : std::min(noise, level()) / probing_factor,
-        false);
+    const double noise = stage_->settings().noise;
+    const double lower =
+        probing_factor * level() < noise ? level() : std::min(noise, level()) / probing_factor;
+    if (model_.knows_noise() && noise > 1) return begin_stage(std::max(lower, 1.0), false);
+    if (model_.knows_noise() && level() <= understated) return begin_stage(noise, true);
+    const bool probed =
+        probing_factor * noise <= 1.001 * level_before_ && (noise < 1 || !model_.knows_noise());
+    if (probed && level() > plateau * level_before_)
+      return begin_stage(std::min(level_before_, probing_factor * probing_factor * noise), true);
+    begin_stage(lower, false);
   }
 
   OptimiserState state() const {
@@ -201,7 +235,7 @@ class Fit {
                          {"history", Tensor::from(device, result_.history)},
                          {"progress", Tensor::from(device, {static_cast<double>(phase_), square_,
                                                             level_before_, shortcut_steps_})}};
-    nest(state, "uniform.", uniform_.state());
+    if (phase_ <= Phase::uniform) nest(state, "uniform.", uniform_->state());
     nest(state, "model.", model_.state());
     if (stage_) nest(state, "stage.", stage_->state());
     if (phase_ == Phase::shortcut) nest(state, "shortcut.", model_.shortcut()->state());
@@ -216,7 +250,10 @@ class Fit {
     square_ = numbers.at(1);
     level_before_ = numbers.at(2);
     shortcut_steps_ = numbers.at(3);
-    uniform_.restore(unnest(state, "uniform."));
+    if (phase_ <= Phase::uniform) {
+      begin_uniform(phase_);
+      uniform_->restore(unnest(state, "uniform."));
+    }
     model_.restore(unnest(state, "model."));
     if (phase_ == Phase::shortcut) model_.shortcut()->restore(unnest(state, "shortcut."));
     if (const OptimiserState stage = unnest(state, "stage."); !stage.empty())
@@ -224,8 +261,8 @@ class Fit {
   }
 
   Fitted conclude() {
-    if (phase_ == Phase::uniform) x_ = parameters_.shifted(x_, uniform_.x());
-    const bool blocked = !parameters_.has_fields() && !uniform_.obstacle().empty();
+    if (phase_ <= Phase::uniform) x_ = parameters_.shifted(x_, shifts_of(uniform_->x()).value());
+    const bool blocked = !parameters_.has_fields() && !uniform_->obstacle().empty();
     result_.converged = phase_ == Phase::done && !blocked;
     result_.iterations = iterations();
     result_.misfit = result_.history.back();
@@ -236,7 +273,7 @@ class Fit {
 
     if (blocked)
       result_.notes.push_back("The fit stopped short of its optimum, since just beyond it " +
-                              uniform_.obstacle());
+                              uniform_->obstacle());
     if (phase_ != Phase::done) {
       result_.notes.push_back(
           fmt::format("The budget of {} iterations is spent, and these are not yet the best "
@@ -250,8 +287,8 @@ class Fit {
                       100 * share));
     } else if (model_.knows_noise() && result_.noise > understated) {
       result_.notes.push_back(
-          fmt::format("The residual is {:.3g} times the given noise, so it was taken as the noise; "
-                      "the model may not suit the data.",
+          fmt::format("The residual is {:.3g} times the given noise; that is too low, or the model "
+                      "does not suit the data.",
                       result_.noise));
     }
     assess(model_, parameters_, x_,
@@ -267,7 +304,8 @@ class Fit {
   Tensor x_;
   FitResult result_;
   Phase phase_ = Phase::uniform;
-  GaussNewton uniform_;
+  std::vector<double> moduli_;  // One for each parameter that is one, else zero.
+  std::optional<GaussNewton> uniform_;
   std::optional<FieldStage> stage_;
   double square_ = 0;  // See NoiseResponse.
   double level_before_ = 0;

@@ -18,6 +18,8 @@ class FitModel {
   /// The norm that the residuals would have for a model that explained nothing.
   virtual double signal() const = 0;
   virtual bool knows_noise() const = 0;
+  /// False if scaling all moduli surely changes nothing.
+  virtual bool sees_scale() const = 0;
 
   /// Where its solvers start.
   virtual OptimiserState state() const = 0;

@@ -15,12 +15,14 @@ namespace {
 
 // The grid doubles after each layer but the last. A change of these needs a new format version.
 constexpr std::array<Index, 5> channels{8, 16, 16, 8, 1};
+constexpr Index noise_extent = 16;
 constexpr int layers = channels.size() - 1;
 constexpr const char* format = "fieldgrad network";
 constexpr const char* format_version = "1";
 
 Shape coarsened(Shape cells, int halvings) {
-  for (Index& extent : cells) extent = divide_up(extent, Index{1} << halvings);
+  for (Index& extent : cells)
+    extent = std::max(divide_up(extent, Index{1} << halvings), std::min(extent, noise_extent));
   return cells;
 }
 
@@ -28,7 +30,7 @@ Shape coarsened(Shape cells, int halvings) {
 
 Generator::Generator(const Device& device, const Shape& cells) : cells_(cells) {
   // The noise has a fixed size and is stretched, so that weights mean the same on any grid.
-  Shape shape(cells.size(), 8);
+  Shape shape(cells.size(), noise_extent);
   shape.insert(shape.begin(), {1, channels[0]});
   noise_ =
       cast(upsample(Tensor::random(device, shape, 0), coarsened(cells, layers - 1)), Type::float32)
@@ -65,7 +67,7 @@ Var Generator::operator()(const Var& weights) const {
   Var x = noise_;
   for (int n = 0; n < layers; ++n) {
     x = convolve(x, part_of(narrow, 2 * n), part_of(narrow, 2 * n + 1));
-    if (n + 1 < layers) x = upsample(tanh(x), coarsened(cells_, layers - 2 - n));
+    if (n + 1 < layers) x = upsample(relu(x), coarsened(cells_, layers - 2 - n));
   }
   return reshape(cast(x, Type::float64), cells_);
 }

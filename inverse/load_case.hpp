@@ -30,6 +30,8 @@ class LoadCase {
   Var residuals(Method method, const Inputs& unknowns, const Var& noise, Accuracy accuracy);
   double signal(Method method, const Inputs& unknowns);
 
+  /// Whether a load acts, or a reaction is measured.
+  bool has_forces() const { return !problem_.loads.empty() || nodal_loads_ || !reactions_.empty(); }
   /// Whether the field is measured wherever it is free.
   bool is_complete() const;
   /// Throws InputError unless the points lie on nodes.

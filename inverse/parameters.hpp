@@ -6,10 +6,10 @@
 
 namespace fieldgrad {
 
-/// A field's roughness, and a guess at the diagonal of its Hessian.
+/// A field's roughness, and a guess at the diagonal of its Hessian. Both take the knee too.
 struct Roughness {
-  Objective value;
-  std::function<Tensor(const Tensor&)> curvature;
+  std::function<Var(const Var&, double)> value;
+  std::function<Tensor(const Tensor&, double)> curvature;
 };
 
 /// An unknown, with all that a fit must know of it. The fit works in its *coordinate*: the

@@ -11,6 +11,7 @@ using Eigen::VectorXd;
 
 // The most by which the points' noise may grow.
 constexpr double amplification = 3;
+constexpr double reach = 0.2;
 // Points that spread less along an axis than this share of their greatest spread lie in a plane.
 constexpr double flatness = 1e-3;
 
@@ -68,23 +69,25 @@ ScatteredInterpolation::~ScatteredInterpolation() = default;
 std::vector<NodeShare> ScatteredInterpolation::shares_at(const Point& target) const {
   if (!cloud_->tree) return {};
   const VectorXd centre = Eigen::Vector3d(target.data())(cloud_->axes);
-  // More are taken where the nearest lie on a line, or all to one side.
-  for (Index wanted = 2 * centre.size() * (centre.size() + 2); wanted <= 500; wanted *= 3) {
-    std::vector<Index> nearest(std::min(wanted, cloud_->points.rows()));
-    std::vector<double> squares(nearest.size());
-    cloud_->tree->query(centre.data(), nearest.size(), nearest.data(), squares.data());
-    if (squares.front() <= 1e-14 * squares.back()) return {{nearest.front(), 1}};
-    const MatrixXd offsets = (cloud_->points(nearest, Eigen::all).rowwise() - centre.transpose()) /
-                             std::sqrt(squares.back());
-    for (const int degree : {2, 1}) {
+  const Index fewest = 2 * centre.size() * (centre.size() + 2);
+  for (const int degree : {2, 1}) {
+    // More are taken where the nearest lie on a line, or all to one side.
+    for (Index wanted = fewest; wanted <= 500; wanted *= 3) {
+      std::vector<Index> nearest(std::min(wanted, cloud_->points.rows()));
+      std::vector<double> squares(nearest.size());
+      cloud_->tree->query(centre.data(), nearest.size(), nearest.data(), squares.data());
+      if (squares.front() <= 1e-14 * squares.back()) return {{nearest.front(), 1}};
+      // Many points make any extrapolation look safe, so with them the nearest must be near.
+      if (wanted > fewest && squares.front() > reach * reach * squares.back()) continue;
+      const MatrixXd offsets =
+          (cloud_->points(nearest, Eigen::all).rowwise() - centre.transpose()) /
+          std::sqrt(squares.back());
       const std::optional<VectorXd> found = shares_for(offsets, degree);
-      if (!found) continue;
       std::vector<NodeShare> shares;
-      for (Index n = 0; n < found->size(); ++n) shares.push_back({nearest[n], (*found)[n]});
-      return shares;
+      for (Index n = 0; found && n < found->size(); ++n)
+        shares.push_back({nearest[n], (*found)[n]});
+      if (found) return shares;
     }
-    // Many points make any extrapolation look safe.
-    if (squares.front() > 0.25 * squares.back()) break;
   }
   return {};
 }

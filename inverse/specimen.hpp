@@ -49,7 +49,7 @@ class Specimen {
 
   /// For a value on cells: one where it acts and zero elsewhere, and what the problem gives it.
   virtual std::pair<Tensor, Tensor> field_of(const Slot& slot) const = 0;
-  virtual Roughness roughness(const Tensor& mask, double knee) const = 0;
+  virtual Roughness roughness(const Tensor& mask) const = 0;
 
   virtual Outcome solve(const Inputs& inputs, Accuracy accuracy) = 0;
   /// Where its solves start.

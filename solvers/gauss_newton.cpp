@@ -11,6 +11,7 @@ using Eigen::VectorXd;
 
 // Below this share of the largest, an eigenvalue of J^T J is the error of its columns.
 constexpr double flat = 1e-13;
+constexpr double rounding = 1e-13;
 constexpr double shortest_step = 1e-10;
 
 VectorXd to_eigen(const std::vector<double>& entries) {
@@ -107,8 +108,10 @@ bool GaussNewton::step(const Objective& residuals) {
     const VectorXd step = step_within(gram, gradient, radius_, low, high);
     const double length = step.lpNorm<Eigen::Infinity>();
     const double promised = -step.dot(gradient + gram * step / 2);
-    if (promised <= least_gain || length <= shortest_step * x.lpNorm<Eigen::Infinity>())
-      return false;
+    // Far out on a plateau, even the longest step gains little.
+    const double worth =
+        2 * length >= options_.longest_step ? std::min(least_gain, rounding * loss_) : least_gain;
+    if (promised <= worth || length <= shortest_step * x.lpNorm<Eigen::Infinity>()) return false;
     const Tensor along = Tensor::from(x_.device(), std::vector(step.begin(), step.end()));
     const Tensor trial = bounded_step(x_, 1, along, options_.bounds);
     const double reached = half_square(try_point(residuals, trial, obstacle_));

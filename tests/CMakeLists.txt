@@ -18,16 +18,22 @@ add_library(fieldgrad_device_tests OBJECT
   fenn/network_test.cpp
   fenn/thermoelasticity_test.cpp
   fenn/voids_test.cpp
+  inverse/fields_test.cpp
   kernels/neo_hookean_test.cpp
   kernels/stiffness_test.cpp
-  kernels/transfer_test.cpp)
+  kernels/transfer_test.cpp
+  solvers/optimisers_test.cpp)
 target_link_libraries(fieldgrad_device_tests PRIVATE fieldgrad_test_options)
 
 add_executable(fieldgrad_tests
   cli/bad_input_test.cpp
   cli/examples_test.cpp
+  cli/identify_test.cpp
   cli/program_test.cpp
   fenn/convergence_test.cpp
+  fenn/learning_test.cpp
+  inverse/constants_test.cpp
+  inverse/maps_test.cpp
   model/connectivity_test.cpp
   model/values_test.cpp
   solvers/solvers_test.cpp)
@@ -43,7 +49,7 @@ if(FIELDGRAD_WITH_CUDA)
   add_subdirectory(emulator)
 endif()
 
-add_test(NAME Package.BuildsTheExampleOutsideTheCheckout
+add_test(NAME Package.BuildsAndRunsTheExamplesOutsideTheCheckout
   COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/package_test.sh" "${CMAKE_COMMAND}" "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}")
 add_test(NAME Program.WritesWhatVtkAndNumpyRead
   COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/cli/read_results.py" $<TARGET_FILE:fieldgrad_program> "${PROJECT_SOURCE_DIR}/examples")

@@ -1,6 +1,8 @@
 cmake_minimum_required(VERSION 3.24)
-project(cantilever LANGUAGES CXX)
+project(fieldgrad_examples LANGUAGES CXX)
 
 find_package(fieldgrad 0.1 REQUIRED)
-add_executable(cantilever cantilever.cpp)
-target_link_libraries(cantilever PRIVATE fieldgrad::fieldgrad)
+foreach(example cantilever fea_net fenn inclusion sensitivity)
+  add_executable(${example} ${example}.cpp)
+  target_link_libraries(${example} PRIVATE fieldgrad::fieldgrad)
+endforeach()

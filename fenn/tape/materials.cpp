@@ -198,7 +198,7 @@ TapedMedium MaterialLayer::operator()(const std::vector<Given>& inputs) const {
     return properties[n].by_cell ? properties[n].values : aligned(properties[n].values);
   };
   Var mu = get(0);
-  if (body_.has_voids() || !law.isotropic)
+  if (!by_cell || body_.has_voids() || !law.isotropic)
     mu = mu * aligned(table([](const PhaseRow& row, int) { return row.solid && row.isotropic; }));
   const Var nu = law.solid ? get(1) : Var();
   if (law.solid) mu = shear_modulus(mu, nu);

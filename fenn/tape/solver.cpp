@@ -1,6 +1,8 @@
 // A solve as one operation of the tape. With the imbalance R(u, p) = 0 on the free unknowns,
 // du = -K^-1 dR, where dR is taken with u held. So R goes on the tape with the solution as a
 // constant, followed by the linear map -K^-1, and no iteration does.
+#include <utility>
+
 #include "fenn/large_deformation.hpp"
 #include "fenn/neo_hookean_body.hpp"
 #include "fenn/tape/body.hpp"
@@ -117,7 +119,13 @@ class Solver {
     const Tensor u = body_->start ? (body_->start.clone() - offset).value()
                                   : Tensor::full(device_, body_->shape, 0);
     body_->held.overwrite(u, (prescribed - offset).value());
-    run(u, accuracy_.solution, equations.medium.outline.law.solid ? "elasticity" : "heat");
+    try {
+      run(u, accuracy_.solution, equations.medium.outline.law.solid ? "elasticity" : "heat");
+    } catch (const ConvergenceError&) {
+      // A start that is far larger than the solution leaves its rounding behind.
+      if (!std::exchange(body_->start, {})) throw;
+      return solve_linear(equations, loads);
+    }
     if (offset == 0) return u;
     const Tensor whole =
         (body_->touching() ? (u + offset) * body_->touching() : u + offset).value();

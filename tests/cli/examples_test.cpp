@@ -48,6 +48,18 @@ TEST_F(Examples, BimetalHasTimoshenkosCurvature) {
   EXPECT_NEAR(curvature / (24 * 7e-4 / (2 * (14 + 2 + 0.5))), -1, 0.005);
 }
 
+TEST_F(Examples, OpenHoleFindsItsPlysConstantsWithinTheirErrors) {
+  const nlohmann::json json = run_example("open-hole");
+  const std::array truth{135000., 9500., 0.3, 4900.};
+  for (std::size_t n = 0; n < truth.size(); ++n) {
+    const double error = json["unknowns"][n]["standard_error"];
+    EXPECT_NEAR(json["unknowns"][n]["value"], truth.at(n), 3 * error);
+    EXPECT_LT(error, 0.05 * truth.at(n));
+  }
+  EXPECT_NEAR(json["experiments"][0]["rms_residual_in_file_units"], 0.01, 0.002);
+  EXPECT_EQ(json["experiments"][0]["dropped_points"], 29);
+}
+
 TEST_F(Examples, RubberStoresTheAreaUnderItsCurve) {
   const nlohmann::json json = run_example("rubber");
   const nlohmann::json& curve = json["curve"];

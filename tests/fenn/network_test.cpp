@@ -260,6 +260,19 @@ TEST_P(Network, AFloatingBodyHasExactDerivatives) {
               throws("no support stops"));
 }
 
+TEST_P(Network, GivesTheSameInAnyUnits) {
+  Problem problem{.plane = Plane::stress,
+                  .grid = {.cells = {5, 3}},
+                  .fixes = {{.on = "xmin", .ux = 0, .uy = 0}}};
+  const auto displacement = [&](double unit) {
+    problem.materials = {{.E = unit, .nu = 0.3}};
+    problem.loads = {{.on = "xmax", .traction = {unit, unit}}};
+    return VoxelNetwork(problem, device()).solve().nodal_values().value().to_host();
+  };
+  for (const double unit : {1e-20, 2e11})
+    EXPECT_LT(distance(displacement(unit), displacement(1)), 1e-6);
+}
+
 TEST_P(Network, RefusesInputsThatTheProblemCouldNotHave) {
   Problem problem = striped(Physics::elasticity, 2, crystal(), plain);
   hold_and_load(problem, 2);

@@ -10,6 +10,7 @@
 
 #include "fieldgrad/kernels/ndarray.hpp"
 #include "fieldgrad/model/grid.hpp"
+#include "fieldgrad/model/mesh.hpp"
 
 namespace fieldgrad {
 
@@ -17,6 +18,11 @@ namespace fieldgrad {
 /// and NaN where there is no material. `label` goes on the colour bar.
 void draw_field(const std::filesystem::path& path, const Grid& grid, const NdArray& values,
                 const std::string& title, const std::string& label);
+
+/// The elements in 2D, their outer faces in 3D, a curve over x in 1D. `values` holds one float64
+/// per node or else per cell, and NaN where there is no material; without it the mesh is bare.
+void draw_mesh(const std::filesystem::path& path, const Mesh& mesh, const NdArray& values,
+               const std::string& title, const std::string& label);
 
 /// Coloured dots over the outline of the grid. `positions` is float64 of shape (points, dimension).
 /// In 3D the view is along the axis in which they spread least, with values of larger magnitude in

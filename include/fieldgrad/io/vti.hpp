@@ -17,10 +17,12 @@ struct VtiField {
   bool on_nodes = false;
   /// As in the array given to `write`. A vector of 2 is padded to 3, which ParaView's Warp needs.
   int components = 1;
-  /// The components are xx, yy, zz, yz, xz, xy, or xx, yy, xy. The file holds VTK's six:
+  /// The components are xx, yy, zz, yz, xz, xy, or xx, yy, xy, or xx. The file holds VTK's six:
   /// xx, yy, zz, xy, yz, xz, with zero for those not given.
   bool symmetric_tensor = false;
   Type type = Type::float64;
+  /// Tells a vector of one component, which is padded too, from a scalar.
+  bool vector = false;
 };
 
 /// Writes VTK image data (.vti) one field at a time, so that only one need be in memory.

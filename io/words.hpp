@@ -12,6 +12,7 @@
 namespace fieldgrad {
 
 inline constexpr std::string_view blanks = " \t\r\n";
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 inline std::string_view trimmed(std::string_view text, std::string_view padding = blanks) {
   text.remove_prefix(std::min(text.find_first_not_of(padding), text.size()));

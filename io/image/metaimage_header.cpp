@@ -9,7 +9,6 @@ namespace fieldgrad {
 namespace {
 
 constexpr Index longest_header = 1 << 20;
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 std::string canonical(std::string_view key) {
   std::string name = lower_case(key);

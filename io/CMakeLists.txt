@@ -12,7 +12,18 @@ target_sources(fieldgrad_core PRIVATE
   file.cpp
   npy.cpp
   safetensors.cpp
+  sound_mesh.cpp
   vti.cpp
+  vtk_file.cpp
+  vtu.cpp
+  gmsh/contents.cpp
+  gmsh/element_types.cpp
+  gmsh/nodes.cpp
+  gmsh/read_gmsh.cpp
+  gmsh/scanner.cpp
+  gmsh/version_2.cpp
+  gmsh/version_4.cpp
+  gmsh/write_gmsh.cpp
   image/channels.cpp
   image/image.cpp
   image/metaimage.cpp
@@ -30,10 +41,13 @@ target_sources(fieldgrad_core PRIVATE
   picture/curve.cpp
   picture/directional.cpp
   picture/dots.cpp
+  picture/facets.cpp
   picture/field.cpp
   picture/lettering.cpp
+  picture/mesh.cpp
   picture/radial_surface.cpp
   picture/ray_cast.cpp
+  picture/surface.cpp
   picture/ticks.cpp
   table/cells.cpp
   table/columns.cpp

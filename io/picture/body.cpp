@@ -67,4 +67,35 @@ void draw_outline(Canvas& canvas, const Box& box, const Grid& grid, int across, 
             {"xyz"[upward]});
 }
 
+Canvas draw_solid(const Grid& grid, const Vector& lengths, const Painter& paint) {
+  Camera camera(-60 * degree, 24 * degree);
+  // Bits 0, 1 and 2 of a corner's number say whether it is at the high end of x, y and z.
+  const auto corner = [&](int n) {
+    return camera.project({(n & 1) * lengths[0], (n >> 1 & 1) * lengths[1], (n >> 2) * lengths[2]});
+  };
+  const Point outline{corner(3).x - corner(0).x, corner(1).y - corner(6).y};
+  // The labels of y need room at the right.
+  auto [canvas, box] = fit({outline.x * 1.06, outline.y});
+  box.width = static_cast<int>(box.width / 1.06);
+  camera.zoom = std::min(box.width / outline.x, box.height / outline.y);
+  camera.origin = box.at(0, 1) - Point{0, corner(6).y};
+
+  const auto draw_edges = [&](Canvas& sheet, bool hidden, Colour colour) {
+    constexpr int far_corner = 2;
+    for (int from = 0; from < 8; ++from) {
+      for (const int to : {from | 1, from | 2, from | 4}) {
+        if (to == from || hidden != (from == far_corner || to == far_corner)) continue;
+        sheet.hairline(corner(from), corner(to), colour);
+      }
+    }
+  };
+  draw_edges(canvas, true, grid_ink);
+  paint(canvas, box, camera);
+  draw_edges(canvas, false, soft_ink);
+  draw_axis(canvas, {corner(0), corner(1), extent_along(grid, 0), {-0.28, 0.96}}, "x");
+  draw_axis(canvas, {corner(1), corner(3), extent_along(grid, 1), {0.96, 0.28}}, "y");
+  draw_axis(canvas, {corner(0), corner(4), extent_along(grid, 2), leftward}, "z");
+  return std::move(canvas);
+}
+
 }  // namespace fieldgrad::picture

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <string>
 #include <utility>
 
@@ -30,5 +31,12 @@ std::pair<Canvas, Box> fit(Point outline);
 
 /// The frame of a flat view, with the grid's axis `across` below it and `upward` to its left.
 void draw_outline(Canvas& canvas, const Box& box, const Grid& grid, int across, int upward);
+
+/// Fills the pixels of a box with what a camera sees.
+using Painter = std::function<void(Canvas&, const Box&, const Camera&)>;
+
+/// The body from (0, 0, 0) to `lengths` in its frame, seen from the front, right and above: x runs
+/// to the right, y away and z up.
+Canvas draw_solid(const Grid& grid, const Vector& lengths, const Painter& paint);
 
 }  // namespace fieldgrad::picture

@@ -11,12 +11,23 @@ using Vector = std::array<double, 3>;
 
 inline constexpr double degree = std::numbers::pi / 180;
 
+/// On the faces of a solid that look along x, y and z.
+inline constexpr Vector face_light{0.82, 0.92, 1.0};
+
 inline double dot(const Vector& a, const Vector& b) {
   return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
 }
 
 inline Vector scaled(double factor, const Vector& a) {
   return {factor * a[0], factor * a[1], factor * a[2]};
+}
+
+inline Vector difference(const Vector& a, const Vector& b) {
+  return {a[0] - b[0], a[1] - b[1], a[2] - b[2]};
+}
+
+inline Vector cross(const Vector& a, const Vector& b) {
+  return {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]};
 }
 
 /// Azimuth turns from x toward y; elevation rises toward z.

@@ -48,10 +48,23 @@ void draw_line(Canvas& canvas, const Axis& across, const Axis& upward, const Ser
   const auto known = [&](std::size_t n) { return std::isfinite(x[n]) && std::isfinite(y[n]); };
   const auto point = [&](std::size_t n) { return Point{across.at(x[n]).x, upward.at(y[n]).y}; };
   const double marker_radius = x.size() <= 100 ? 4 : 1.5;
+  // What the line has covered since it entered this column of pixels. Going over it again would
+  // change nothing, and a million noisy values would take a minute.
+  double column = 0;
+  Range covered;
   for (std::size_t n = 0; n < x.size(); ++n) {
     if (!known(n)) continue;
-    if (n > 0 && known(n - 1)) canvas.line(point(n - 1), point(n), colour, 2);
-    canvas.disc(point(n), marker_radius, colour);
+    const Point at = point(n);
+    const bool joined = n > 0 && known(n - 1);
+    if (!joined || x.size() <= Canvas::width || std::floor(at.x) != column) {
+      column = std::floor(at.x);
+      covered = {at.y, at.y};
+    } else if (at.y >= covered.low && at.y <= covered.high) {
+      continue;
+    }
+    covered = {std::min(covered.low, at.y), std::max(covered.high, at.y)};
+    if (joined) canvas.line(point(n - 1), at, colour, 2);
+    canvas.disc(at, marker_radius, colour);
   }
 }
 

@@ -1,6 +1,7 @@
 #include "io/picture/radial_surface.hpp"
 
 #include "io/picture/lettering.hpp"
+#include "io/picture/triangle.hpp"
 
 namespace fieldgrad::picture {
 namespace {
@@ -21,8 +22,6 @@ struct Vertex {
   double light = 0;
 };
 
-double cross(Point a, Point b) { return a.x * b.y - a.y * b.x; }
-
 // A canvas on which what is nearer hides what is farther.
 class Scene {
  public:
@@ -30,24 +29,15 @@ class Scene {
       : canvas_(canvas), nearness_(Canvas::width * canvas.height(), -HUGE_VALF) {}
 
   void triangle(const Vertex& a, const Vertex& b, const Vertex& c, const ColourScale& scale) {
-    const double area = cross(b.point - a.point, c.point - a.point);
-    if (area > -1e-9) return;  // It faces away.
-    const auto [left, right] = std::minmax({a.point.x, b.point.x, c.point.x});
-    const auto [top, bottom] = std::minmax({a.point.y, b.point.y, c.point.y});
-    for (int y = static_cast<int>(top); y <= static_cast<int>(bottom); ++y) {
-      for (int x = static_cast<int>(left); x <= static_cast<int>(right); ++x) {
-        const Point offset = Point{x + 0.5, y + 0.5} - a.point;
-        const double toward_b = cross(offset, c.point - a.point) / area;
-        const double toward_c = cross(b.point - a.point, offset) / area;
-        if (std::min({toward_b, toward_c, 1 - toward_b - toward_c}) < -1e-9) continue;
-        const auto here = [&](double Vertex::* part) {
-          return a.*part + toward_b * (b.*part - a.*part) + toward_c * (c.*part - a.*part);
-        };
-        if (here(&Vertex::nearness) <= nearness_at(x, y)) continue;
-        nearness_at(x, y) = static_cast<float>(here(&Vertex::nearness));
-        canvas_.pixel(x, y) = lit(scale(here(&Vertex::value)), here(&Vertex::light));
-      }
-    }
+    if (cross(b.point - a.point, c.point - a.point) > 0) return;  // It faces away.
+    for_each_pixel(a.point, b.point, c.point, [&](int x, int y, double toward_b, double toward_c) {
+      const auto here = [&](double Vertex::* part) {
+        return a.*part + toward_b * (b.*part - a.*part) + toward_c * (c.*part - a.*part);
+      };
+      if (here(&Vertex::nearness) <= nearness_at(x, y)) return;
+      nearness_at(x, y) = static_cast<float>(here(&Vertex::nearness));
+      canvas_.pixel(x, y) = lit(scale(here(&Vertex::value)), here(&Vertex::light));
+    });
   }
 
   // The line from -end to end, where the triangles do not hide it.
@@ -72,14 +62,11 @@ class Scene {
 // From a lamp above and to the left of the eye.
 double light_at(const std::vector<Vector>& positions, int parallel, int meridian,
                 const Camera& camera) {
-  const auto difference = [&](int north, int east) {
-    const Vector& to = positions[vertex_at(parallel + north, meridian + east)];
-    const Vector& from = positions[vertex_at(parallel - north, meridian - east)];
-    return Vector{to[0] - from[0], to[1] - from[1], to[2] - from[2]};
+  const auto chord = [&](int north, int east) {
+    return difference(positions[vertex_at(parallel + north, meridian + east)],
+                      positions[vertex_at(parallel - north, meridian - east)]);
   };
-  const Vector e = difference(0, 1);
-  const Vector n = difference(1, 0);
-  Vector normal{e[1] * n[2] - e[2] * n[1], e[2] * n[0] - e[0] * n[2], e[0] * n[1] - e[1] * n[0]};
+  Vector normal = cross(chord(0, 1), chord(1, 0));
   if (dot(normal, normal) < 1e-28) normal = {0, 0, parallel > parallels / 2 ? 1.0 : -1.0};
   const double facing = 0.8 * dot(normal, camera.toward_eye) + 0.48 * dot(normal, camera.up) -
                         0.36 * dot(normal, camera.right);

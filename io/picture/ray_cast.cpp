@@ -127,7 +127,6 @@ class Tracer {
 
 void cast_rays(Canvas& canvas, const Box& box, const Camera& camera, const VoxelField& field,
                const Vector& lengths, const ColourScale& scale) {
-  constexpr Vector face_light{0.82, 0.92, 1.0};
   // What lies deeper is a little darker, so that a pore shows even where the field is uniform.
   constexpr double deepest_shadow = 0.28;
   const double half_shadow_depth = 0.006 * std::sqrt(dot(lengths, lengths));

@@ -3,7 +3,9 @@ find_package(TIFF REQUIRED)
 find_package(ZLIB REQUIRED)
 
 target_sources(fieldgrad_tests PRIVATE
+  gmsh_test.cpp
   image_test.cpp
+  mesh_shapes_test.cpp
   metaimage_test.cpp
   npy_test.cpp
   picture_test.cpp

@@ -4,7 +4,10 @@
 
 #include <numeric>
 
+#include "fieldgrad/model/mesh_shapes.hpp"
+#include "io/picture/body.hpp"
 #include "io/picture/colour_scale.hpp"
+#include "io/picture/facets.hpp"
 #include "io/picture/lettering.hpp"
 #include "io/picture/ray_cast.hpp"
 #include "tests/io/sample_files.hpp"
@@ -58,6 +61,10 @@ class Picture : public testing::Test {
     draw_field(path, grid, NdArray(shape, values), "Title", "label");
   }
 
+  void draw(const Mesh& mesh, const std::vector<double>& values) const {
+    draw_mesh(path, mesh, NdArray({std::ssize(values)}, values), "Title", "label");
+  }
+
   ScratchFolder folder;
   std::filesystem::path path = folder / "picture.png";
 };
@@ -92,6 +99,65 @@ TEST_F(Picture, ASolidShowsItsTopInTheColourOfItsHighestLayer) {
   draw({.cells = {1, 1, 2}}, {2, 1, 1}, {0, 1});
   EXPECT_GT(find(unit_scale(1)).pixels, 10000);
   EXPECT_EQ(find(unit_scale(0)).pixels, 0);  // Sides are shaded.
+}
+
+TEST_F(Picture, AMeshHasYUpwardTrueAspectAndBlankPores) {
+  draw(box_mesh({2, 2}, {4, 2}, Element::quadrilateral), {0, NAN, NAN, 1});
+  const Patch first = find(unit_scale(0));
+  const Patch last = find(unit_scale(1));
+  EXPECT_LT(first.x.high, last.x.low);
+  EXPECT_GT(first.y.low, last.y.high);
+  EXPECT_NEAR(first.x.span() / first.y.span(), 2, 0.03);
+  EXPECT_NEAR(find_coloured().pixels, 2 * first.pixels, 0.03 * 2 * first.pixels);  // The edges.
+}
+
+TEST_F(Picture, AQuadrilateralIsBilinear) {
+  draw(box_mesh({1, 1}, {1, 1}, Element::quadrilateral), {0, 0, 0, 1});
+  // x y = 1/4 passes through the centre.
+  const Range body = find_coloured().x;
+  const int middle = static_cast<int>(body.low + body.span() / 2);
+  EXPECT_NEAR(find(unit_scale(0.25), middle).y.span() / body.span(), 0.5, 0.02);
+}
+
+TEST_F(Picture, EdgesFadeOnAFineMesh) {
+  const auto share_of_fill = [&](Index cells) {
+    draw(box_mesh({cells, cells}, {1, 1}, Element::triangle),
+         std::vector<double>(2 * cells * cells, 3));
+    return find(unit_scale(0.5)).pixels / (569. * 569);
+  };
+  EXPECT_NEAR(share_of_fill(10), 0.88, 0.06);
+  EXPECT_NEAR(share_of_fill(250), 1, 0.01);
+}
+
+TEST_F(Picture, ASolidMeshShowsWhatEmptyCellsUncover) {
+  const Mesh mesh = box_mesh({1, 1, 3}, {1, 1, 1}, Element::hexahedron);
+  draw(mesh, {0, 1, NAN});
+  EXPECT_GT(find(unit_scale(1)).pixels, 10000);
+  EXPECT_EQ(find(unit_scale(0)).pixels, 0);  // Sides are shaded.
+  EXPECT_EQ(facets_of(mesh, {}).size(), 14);
+  EXPECT_EQ(facets_of(box_mesh({2, 3, 4}, {1, 1, 1}, Element::tetrahedron), {}).size(), 104);
+}
+
+TEST_F(Picture, ASlenderSolidStaysInItsBox) {
+  for (const double width : {0.02, 0.021, 0.022, 0.023}) {
+    const Vector lengths{width, width, 1};
+    draw_solid({.cells = {1, 1, 1}}, lengths, [&](Canvas&, const Box& box, const Camera& camera) {
+      EXPECT_LE(camera.project({width, 0, 0}).y, box.bottom() + 1e-9);
+    });
+  }
+}
+
+TEST_F(Picture, ALineMeshIsACurveOrMarks) {
+  Mesh mesh = box_mesh({2}, {2}, Element::segment);
+  mesh.blocks.back().corners = {2, 1, 0, 1};
+  draw(mesh, {0, 1, 2});
+  const std::string drawn = samples::contents_of(path);
+  const std::vector<double> x{0, 1, 2};
+  draw_curve(path, x, x, "Title", "x", "label");
+  EXPECT_TRUE(drawn == samples::contents_of(path));
+  draw_mesh(path, mesh, {}, "Title", "");
+  EXPECT_NEAR(find(accent, 1000).x.span(), 850, 2);
+  EXPECT_TRUE(samples::refuses([&] { draw(mesh, {1}); }, {"(1)", "(2) on cells", "(3) on nodes"}));
 }
 
 TEST_F(Picture, ACurveRunsThroughItsPointsAndBreaksAtNan) {

@@ -3,6 +3,8 @@
 #include <cstring>
 #include <numeric>
 
+#include "fieldgrad/io/vtu.hpp"
+#include "fieldgrad/model/mesh_shapes.hpp"
 #include "tests/io/sample_files.hpp"
 
 namespace fieldgrad::samples {
@@ -94,6 +96,40 @@ TEST_F(Vti, AFullDiskIsAResourceError) {
   VtiWriter writer("/dev/full", {.cells = {100, 100}}, {{.name = "energy"}});
   EXPECT_TRUE(refuses<ResourceError>([&] { writer.write(counting({100, 100})); },
                                      {"/dev/full", "No space left"}));
+}
+
+using Vtu = Vti;
+
+TEST_F(Vtu, HoldsTheCellsOfEveryTypeButNoFaces) {
+  Mesh mesh = box_mesh({1, 1}, {2, 3}, Element::quadrilateral);
+  mesh.blocks.push_back({.type = Element::triangle, .corners = {3, 2, 1}});
+  VtuWriter writer(path, mesh, {{.name = "strain", .components = 3, .symmetric_tensor = true}});
+  EXPECT_TRUE(refuses([&] { writer.write(counting({4, 3})); }, {"strain", "(2, 3)", "(4, 3)"}));
+  writer.write(counting({2, 3}));
+  writer.close();
+
+  const std::string file = contents_of(path);
+  EXPECT_THAT(file, HasSubstr(R"(NumberOfPoints="4" NumberOfCells="2")"));
+  EXPECT_THAT(stored_array(file, "Points"), ElementsAre(0, 0, 0, 2, 0, 0, 0, 3, 0, 2, 3, 0));
+  EXPECT_THAT(stored_array<std::int32_t>(file, "connectivity"), ElementsAre(0, 1, 3, 2, 3, 2, 1));
+  EXPECT_THAT(stored_array<Index>(file, "offsets"), ElementsAre(4, 7));
+  EXPECT_THAT(stored_array<std::uint8_t>(file, "types"), ElementsAre(9, 5));
+  EXPECT_THAT(stored_array(file, "strain"), ElementsAre(1, 2, 0, 3, 0, 0, 4, 5, 0, 6, 0, 0));
+}
+
+TEST_F(Vtu, VectorsAndTensorsOnALineArePadded) {
+  VtuWriter writer(path, box_mesh({1}, {2}, Element::segment),
+                   {{.name = "u", .on_nodes = true, .vector = true},
+                    {.name = "T", .on_nodes = true},
+                    {.name = "stress", .symmetric_tensor = true}});
+  for (const Shape& shape : {Shape{2, 1}, Shape{2}, Shape{1}}) writer.write(counting(shape));
+  writer.close();
+
+  const std::string file = contents_of(path);
+  EXPECT_THAT(stored_array(file, "Points"), ElementsAre(0, 0, 0, 2, 0, 0));
+  EXPECT_THAT(stored_array(file, "u"), ElementsAre(1, 0, 0, 2, 0, 0));
+  EXPECT_THAT(stored_array(file, "T"), ElementsAre(1, 2));
+  EXPECT_THAT(stored_array(file, "stress"), ElementsAre(1, 0, 0, 0, 0, 0));
 }
 
 }  // namespace

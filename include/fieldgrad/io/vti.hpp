@@ -10,7 +10,7 @@
 
 namespace fieldgrad {
 
-class OutputFile;
+class VtkFile;
 
 struct VtiField {
   std::string name;
@@ -29,7 +29,8 @@ struct VtiField {
 /// Throws ResourceError if the file cannot be written.
 class VtiWriter {
  public:
-  VtiWriter(const std::filesystem::path& path, const Grid& grid, std::vector<VtiField> fields);
+  VtiWriter(const std::filesystem::path& path, const Grid& grid,
+            const std::vector<VtiField>& fields);
   VtiWriter(VtiWriter&&) noexcept;
   VtiWriter& operator=(VtiWriter&&) noexcept;
   /// Removes the file unless `close` has succeeded.
@@ -42,10 +43,7 @@ class VtiWriter {
   void close();
 
  private:
-  Grid grid_;
-  std::vector<VtiField> fields_;
-  std::size_t written_ = 0;
-  std::unique_ptr<OutputFile> file_;
+  std::unique_ptr<VtkFile> file_;
 };
 
 }  // namespace fieldgrad

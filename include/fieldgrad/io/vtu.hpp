@@ -9,13 +9,12 @@
 
 namespace fieldgrad {
 
-class VtkFile;
-
 /// Writes a mesh's nodes and cells as a VTK unstructured grid (.vtu), one field at a time.
 /// Throws ResourceError if the file cannot be written.
 class VtuWriter {
  public:
-  VtuWriter(const std::filesystem::path& path, const Mesh& mesh, std::vector<VtiField> fields);
+  VtuWriter(const std::filesystem::path& path, const Mesh& mesh,
+            const std::vector<VtiField>& fields);
   VtuWriter(VtuWriter&&) noexcept;
   VtuWriter& operator=(VtuWriter&&) noexcept;
   /// Removes the file unless `close` has succeeded.

@@ -11,6 +11,7 @@ find_file(FIELDGRAD_FONT DejaVuSans.ttf REQUIRED
 target_sources(fieldgrad_core PRIVATE
   file.cpp
   npy.cpp
+  point_grid.cpp
   safetensors.cpp
   sound_mesh.cpp
   vti.cpp
@@ -43,12 +44,22 @@ target_sources(fieldgrad_core PRIVATE
   picture/dots.cpp
   picture/facets.cpp
   picture/field.cpp
+  picture/gather.cpp
   picture/lettering.cpp
+  picture/marks.cpp
   picture/mesh.cpp
   picture/radial_surface.cpp
+  picture/raster.cpp
   picture/ray_cast.cpp
+  picture/section.cpp
   picture/surface.cpp
   picture/ticks.cpp
+  segy/layout.cpp
+  segy/model.cpp
+  segy/read_segy.cpp
+  segy/samples.cpp
+  segy/scalars.cpp
+  segy/write_segy.cpp
   table/cells.cpp
   table/columns.cpp
   table/decimal_mark.cpp

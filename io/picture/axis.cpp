@@ -39,4 +39,10 @@ void draw_axis(Canvas& canvas, const Axis& axis, const std::string& name) {
   if (stacked) draw_text(canvas, anchor + Point{-8, 24}, ticks.multiplier);
 }
 
+void draw_grid_lines(Canvas& canvas, const Axis& axis, const Axis& other) {
+  for (const double tick : axis.ticks().values) {
+    canvas.hairline(axis.at(tick), axis.at(tick) + (other.to - other.from), grid_ink);
+  }
+}
+
 }  // namespace fieldgrad::picture

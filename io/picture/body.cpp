@@ -8,7 +8,6 @@
 namespace fieldgrad::picture {
 namespace {
 
-constexpr Point largest_body{690, 570};
 constexpr int margin_height = Canvas::full_height - static_cast<int>(largest_body.y);
 
 }  // namespace

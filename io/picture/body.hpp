@@ -13,6 +13,9 @@
 
 namespace fieldgrad::picture {
 
+/// In pixels.
+inline constexpr Point largest_body{690, 570};
+
 /// Refuses to draw the picture at `path` unless the grid has two or three positive lengths.
 void expect_body(const std::filesystem::path& path, const Grid& grid);
 

@@ -9,12 +9,9 @@
 namespace fieldgrad::picture {
 namespace {
 
-// A path through Ottosson's Oklab space: lightness rises evenly while the hue turns. The chroma
-// dips in the middle, where sRGB has no strong teal.
-Colour colour_map(double t) {
-  const double lightness = 0.30 + 0.62 * t;
-  const double chroma = 0.125 + t * (-0.155 + t * 0.215);
-  const double hue = (300 - 197 * t) * std::numbers::pi / 180;
+// A point of Ottosson's Oklab space, in polar form.
+Colour from_oklab(double lightness, double chroma, double degrees) {
+  const double hue = degrees * std::numbers::pi / 180;
   const double a = chroma * std::cos(hue);
   const double b = chroma * std::sin(hue);
   const double l = std::pow(lightness + 0.3963378 * a + 0.2158038 * b, 3);
@@ -28,6 +25,26 @@ Colour colour_map(double t) {
   return {encoded(4.0767417 * l - 3.3077116 * m + 0.2309699 * s),
           encoded(-1.2684380 * l + 2.6097574 * m - 0.3413194 * s),
           encoded(-0.0041961 * l - 0.7034186 * m + 1.7076147 * s)};
+}
+
+// Lightness rises evenly while the hue turns. The chroma dips in the middle, where sRGB has no
+// strong teal.
+Colour rising_map(double t) {
+  return from_oklab(0.30 + 0.62 * t, 0.125 + t * (-0.155 + t * 0.215), 300 - 197 * t);
+}
+
+// Both signs darken alike, so that neither draws the eye more.
+Colour diverging_map(double t) {
+  const double size = std::abs(2 * t - 1);
+  return from_oklab(0.99 - 0.57 * size, size * (0.31 - 0.16 * size), t < 0.5 ? 255 : 27);
+}
+
+std::array<Colour, 256> table_of(Colour (*map)(double)) {
+  std::array<Colour, 256> table;
+  for (std::size_t n = 0; n < table.size(); ++n) {
+    table[n] = map(static_cast<double>(n) / (table.size() - 1));
+  }
+  return table;
 }
 
 // One value from each of some 30,000 equal stretches. A fixed stride could fall in step with the
@@ -59,11 +76,9 @@ void draw_arrow_head(Canvas& canvas, Point base, Point side, int width, Colour c
 
 }  // namespace
 
-ColourScale::ColourScale(Range extremes) : extremes_(extremes), shown_(extremes) {
+ColourScale::ColourScale(Range extremes)
+    : extremes_(extremes), shown_(extremes), table_(table_of(rising_map)) {
   if (extremes.is_constant()) shown_.low = shown_.high;
-  for (std::size_t n = 0; n < table_.size(); ++n) {
-    table_[n] = colour_map(static_cast<double>(n) / (table_.size() - 1));
-  }
 }
 
 ColourScale ColourScale::without_outliers(std::span<const double> values) {
@@ -83,9 +98,28 @@ ColourScale ColourScale::without_outliers(std::span<const double> values) {
   return scale;
 }
 
+ColourScale ColourScale::centred(std::span<const double> values) {
+  ColourScale scale(finite_range(values));
+  scale.table_ = table_of(diverging_map);
+  if (scale.empty()) return scale;
+  double limit = scale.extremes_.magnitude();
+  std::vector<double> sizes = finite_sample(values);
+  for (double& size : sizes) size = std::abs(size);
+  // Where no wave has arrived there is only rounding, which must not set the scale.
+  std::erase_if(sizes, [&](double size) { return size <= 1e-6 * limit; });
+  if (sizes.size() >= 100) {
+    const auto percentile = sizes.end() - 1 - std::ssize(sizes) / 100;
+    std::ranges::nth_element(sizes, percentile);
+    limit = *percentile;
+  }
+  scale.shown_ = {-limit, limit};
+  return scale;
+}
+
 std::string ColourScale::summary() const {
   if (empty()) return "no material";
-  const bool clipped = !extremes_.is_constant() && shown_.span() < extremes_.span();
+  const bool clipped =
+      !extremes_.is_constant() && (shown_.low > extremes_.low || shown_.high < extremes_.high);
   return extremes_text(extremes_) + (clipped ? "   (colours clip the outermost 1%)" : "");
 }
 

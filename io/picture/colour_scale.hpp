@@ -18,6 +18,9 @@ class ColourScale {
   /// Covers the finite values, less the 1% at either end if those would take most of the scale.
   static ColourScale without_outliers(std::span<const double> values);
 
+  /// From blue through white at zero to red. It ends at the 99th percentile of the sizes.
+  static ColourScale centred(std::span<const double> values);
+
   bool empty() const { return extremes_.low > extremes_.high; }
   Range extremes() const { return extremes_; }
   /// What the bar covers.

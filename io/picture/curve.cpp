@@ -1,15 +1,16 @@
+#include "io/picture/curve.hpp"
+
 #include <array>
 
 #include "fieldgrad/io/picture.hpp"
 #include "io/file.hpp"
-#include "io/picture/axis.hpp"
 #include "io/picture/lettering.hpp"
 
 namespace fieldgrad {
 namespace picture {
 namespace {
 
-constexpr Box frame{.left = 125, .top = 70, .width = 825, .height = 590};
+constexpr Box frame{.left = 125, .top = 75, .width = 825, .height = 585};
 
 // After the accent come Okabe and Ito's colours, which the colour-blind can tell apart.
 Colour colour_of(std::size_t series) {
@@ -87,22 +88,14 @@ void draw_legend(Canvas& canvas, const std::vector<Series>& series) {
   }
 }
 
-void draw_chart(const std::filesystem::path& path, std::vector<Series> series,
-                const std::string& title, const Scale& x, const Scale& y) {
-  for (const Series& one : series) {
-    if (one.x.size() == one.y.size()) continue;
-    refuse_file(path, "cannot show {} values of x against {} of y", one.x.size(), one.y.size());
-  }
+Chart chart_of(std::vector<Series> series, const Scale& x, const Scale& y) {
   Canvas canvas;
   const Axis across{frame.at(0, 0), frame.at(1, 0), plotted_range(series, x), downward,
                     x.logarithmic};
   const Axis upward{frame.at(0, 0), frame.at(0, 1), plotted_range(series, y), leftward,
                     y.logarithmic};
-  for (const auto& [axis, other] : {std::pair(across, upward), std::pair(upward, across)}) {
-    for (const double tick : axis.ticks().values) {
-      canvas.hairline(axis.at(tick), axis.at(tick) + (other.to - other.from), grid_ink);
-    }
-  }
+  draw_grid_lines(canvas, across, upward);
+  draw_grid_lines(canvas, upward, across);
   canvas.outline(frame, ink);
   draw_axis(canvas, across, x.label);
   draw_axis(canvas, upward, y.label);
@@ -110,11 +103,28 @@ void draw_chart(const std::filesystem::path& path, std::vector<Series> series,
     draw_line(canvas, across, upward, series[n], colour_of(n));
   }
   if (series.size() > 1) draw_legend(canvas, series);
+  return {std::move(canvas), across, upward};
+}
+
+void draw_chart(const std::filesystem::path& path, std::vector<Series> series,
+                const std::string& title, const Scale& x, const Scale& y) {
+  for (const Series& one : series) {
+    if (one.x.size() == one.y.size()) continue;
+    refuse_file(path, "cannot show {} values of x against {} of y", one.x.size(), one.y.size());
+  }
+  Canvas canvas = chart_of(std::move(series), x, y).canvas;
   draw_heading(canvas, title, "");
   canvas.write_png(path);
 }
 
 }  // namespace
+
+Chart curve_chart(std::vector<double> x, std::vector<double> y, const std::string& x_label,
+                  const std::string& y_label) {
+  return chart_of({{.x = std::move(x), .y = std::move(y)}}, {&Series::x, x_label},
+                  {&Series::y, y_label});
+}
+
 }  // namespace picture
 
 void draw_curve(const std::filesystem::path& path, std::span<const double> x,

@@ -75,8 +75,8 @@ void draw_points(const std::filesystem::path& path, const Grid& grid, const NdAr
   if (dots.size() < values.size()) {
     note += fmt::format(", {} not shown", with_commas(values.size() - dots.size()));
   }
-  if (!scale.empty()) note += "     ·     " + scale.summary();
-  draw_heading(canvas, title, fmt::format("{}     ·     {}", note, body.note));
+  if (!scale.empty()) note += note_gap + scale.summary();
+  draw_heading(canvas, title, note + note_gap + body.note);
   canvas.write_png(path);
 }
 

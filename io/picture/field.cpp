@@ -50,7 +50,7 @@ void draw_field(const std::filesystem::path& path, const Grid& grid, const NdArr
   Canvas canvas = grid.dimension() == 2 ? draw_map(grid, field, body.lengths, scale)
                                         : draw_solid(grid, body.lengths, paint);
   scale.draw_bar(canvas, label);
-  draw_heading(canvas, title, fmt::format("{}     ·     {}", scale.summary(), body.note));
+  draw_heading(canvas, title, scale.summary() + note_gap + body.note);
   canvas.write_png(path);
 }
 

@@ -24,6 +24,9 @@ void draw_text(Canvas& canvas, Point centre, std::string_view text, const Letter
 /// The centre for `text` that makes it just touch `anchor` from the unit direction `side`.
 Point centre_beside(Point anchor, Point side, std::string_view text, const Lettering& style = {});
 
+/// Between the parts of a heading's note.
+inline constexpr const char* note_gap = "     ·     ";
+
 /// The title and a quieter line below it, at the top of the canvas.
 void draw_heading(Canvas& canvas, std::string_view title, std::string_view note);
 

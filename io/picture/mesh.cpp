@@ -147,8 +147,7 @@ void draw_mesh(const std::filesystem::path& path, const Mesh& mesh, const NdArra
   const Grid bounds = bounds_of(path, mesh);
   std::vector<Facet> facets = facets_of(mesh, field);
   const Proportions body = proportions_of(bounds);
-  const std::string note =
-      fmt::format("{}     ·     {}", counted(mesh.cell_count(), "element"), body.note);
+  const std::string note = counted(mesh.cell_count(), "element") + note_gap + body.note;
   if (mesh.dimension() == 1) {
     const Series curve = curve_of(mesh, field, std::move(facets));
     if (!field.values.empty()) return draw_curve(path, curve.x, curve.y, title, "x", label);
@@ -159,7 +158,7 @@ void draw_mesh(const std::filesystem::path& path, const Mesh& mesh, const NdArra
   const ColourScale scale = ColourScale::without_outliers(field.values);
   Canvas canvas = draw_facets(mesh, field, facets, bounds, body.lengths, scale);
   scale.draw_bar(canvas, label);
-  draw_heading(canvas, title, field.values.empty() ? note : scale.summary() + "     ·     " + note);
+  draw_heading(canvas, title, field.values.empty() ? note : scale.summary() + note_gap + note);
   canvas.write_png(path);
 }
 

@@ -24,8 +24,8 @@ struct Rows {
 };
 
 void expect_usable(const std::filesystem::path& path, int dimension, const PointLayout& layout) {
-  if (dimension != 2 && dimension != 3) {
-    refuse_file(path, "cannot be read in {} dimensions; points have 2 or 3", dimension);
+  if (dimension < 1 || dimension > 3) {
+    refuse_file(path, "cannot be read in {} dimensions; points have 1 to 3", dimension);
   }
   if (!std::isnormal(layout.scale) || layout.scale < 0) {
     refuse_file(path, "cannot be read with scale = {}; give the positive length of its unit",

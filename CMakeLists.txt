@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.24)
-project(fieldgrad VERSION 0.1.0 LANGUAGES CXX
+project(fieldgrad VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Finite elements on voxels as convolutions, on the GPU and the CPU")
 
 option(FIELDGRAD_CUDA "Build the GPU path if a CUDA toolkit is found" ON)
@@ -30,7 +30,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 # All plain C++. The library adds the GPU's kernels to it, and the tests their emulated twins.
 add_library(fieldgrad_core OBJECT)
 target_link_libraries(fieldgrad_core PRIVATE fieldgrad_options muparser::muparser)
-foreach(folder kernels model autodiff solvers io inverse fenn)
+foreach(folder kernels model autodiff solvers io physics inverse fenn hidenn)
   add_subdirectory(${folder})
 endforeach()
 

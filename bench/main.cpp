@@ -50,26 +50,38 @@ int run(int count, char** arguments) {
   double exact = 0;
   program.add_option("--device", device_name);
   program.require_subcommand(1);
-  CLI::App* copy = program.add_subcommand("copy", "The bandwidth of a large copy");
-  CLI::App* product = program.add_subcommand("product", "One stiffness product");
+  std::function<Figures(const Device&)> measure;
+  const auto add = [&](const char* name, const char* what, const decltype(measure)& work) {
+    return program.add_subcommand(name, what)->callback([&measure, work] { measure = work; });
+  };
+  add("copy", "The bandwidth of a large copy", measure_copy);
+  CLI::App* product = add("product", "One stiffness product", [&](const Device& on) {
+    return measure_product(on, size, single, sparse);
+  });
   product->add_option("size", size)->required();
   product->add_flag("--float", single);
   product->add_flag("--sparse", sparse);
-  program.add_subcommand("job", "A problem file")->add_option("file", file)->required();
-  CLI::App* gradient = program.add_subcommand("gradient", "A solve and its gradient");
-  gradient->add_option("file", file)->required();
-  CLI::App* jacobi = program.add_subcommand("jacobi", "A heat problem without multigrid");
+  add("job", "A problem file",
+      [&](const Device& on) { return measure_job(on, cli::read_job(file)); })
+      ->add_option("file", file)
+      ->required();
+  add("gradient", "A solve and its gradient",
+      [&](const Device& on) { return measure_gradient(on, cli::read_job(file).problem); })
+      ->add_option("file", file)
+      ->required();
+  CLI::App* jacobi = add("jacobi", "A heat problem without multigrid", [&](const Device& on) {
+    return measure_jacobi(on, cli::read_job(file).problem, exact);
+  });
   jacobi->add_option("file", file)->required();
   jacobi->add_option("exact", exact, "Twice its energy")->required();
+  CLI::App* energy = add("energy", "A mesh's energy and its gradients",
+                         [&](const Device& on) { return measure_energy(on, size, file); });
+  energy->add_option("size", size)->required();
+  energy->add_option("folder", file)->required();
   CLI11_PARSE(program, count, arguments);
 
   const Device device = Device::named(device_name);
-  nlohmann::json json = copy->parsed()       ? measure_copy(device)
-                        : product->parsed()  ? measure_product(device, size, single, sparse)
-                        : gradient->parsed() ? measure_gradient(device, cli::read_job(file).problem)
-                        : jacobi->parsed()
-                            ? measure_jacobi(device, cli::read_job(file).problem, exact)
-                            : measure_job(device, cli::read_job(file));
+  nlohmann::json json = measure(device);
   json["device"] = device.name();
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <filesystem>
 #include <map>
 #include <string>
 #include <vector>
@@ -45,5 +46,9 @@ Figures measure_jacobi(const Device& device, const Problem& problem, double exac
 /// From the problem and a modulus per cell in host memory to the gradient, for those, of the sum of
 /// the squared displacements.
 Figures measure_gradient(const Device& device, const Problem& problem);
+
+/// The strain energy of a jittered cube of tetrahedra and both of its gradients, through the tape.
+/// It leaves its arrays in `folder`, for the peer.
+Figures measure_energy(const Device& device, Index size, const std::filesystem::path& folder);
 
 }  // namespace fieldgrad::bench

@@ -190,6 +190,22 @@ class Bench:
         for n, (baseline, ratio, outcome) in enumerate(rows):
             row(*(first if n == 0 else [""] * 4), baseline, f"{ratio:.3g}" * (ratio > 0), "", outcome)
 
+    def energy(self, size: int) -> None:
+        ours = self.measure("energy", size, self.scratch)
+        time, cells = ours["seconds"], ["", "", "", ""]
+        if self.cuda:
+            name, peer = "JAX, H100", workloads.H100_JAX_ENERGY[size]
+        elif not self.arguments.no_peers:
+            command = [sys.executable, str(HERE / "jax_energy.py"), str(self.scratch)]
+            theirs = json.loads(subprocess.check_output(command))
+            for key in ("answer", "of_values", "of_positions"):
+                require(f"H1's {key}", ours[key], theirs[key], 1e-9)
+            name, peer = "JAX", theirs["seconds"]
+        if self.cuda or not self.arguments.no_peers:
+            target = verdict(f"{workloads.ENERGY_SPEEDUP}x", peer >= workloads.ENERGY_SPEEDUP * time)
+            cells = [f"{name} {seconds(peer)}", f"{peer / time:.1f}", "", target]
+        row(f"H1/{6 * size**3}", "", "", seconds(time), *cells)
+
     def summarise(self) -> None:
         done = self.done
         print()
@@ -249,6 +265,9 @@ def main() -> None:
             asked = not arguments.names or f"{work.name}/grad" in arguments.names
             if asked and work.name in workloads.H100_GRADIENT:
                 bench.gradient(work)
+        if not arguments.names or "H1" in arguments.names:
+            for size in workloads.H100_JAX_ENERGY:
+                bench.energy(size)
         bench.summarise()
 
 

@@ -110,6 +110,8 @@ H100_PRODUCT = {"float": (57, 170), "double": (32, 90)}
 # With a gradient: the target on an H100, and torch-fem's time there.
 H100_GRADIENT: dict[str, tuple[float, float | None]] = {"S1": (0.035, 1.66), "S3": (0.3, None)}
 MOST_SOLVES_PER_GRADIENT = 2.3
+ENERGY_SPEEDUP = 3
+H100_JAX_ENERGY = {20: 0.60e-3, 100: 5.45e-3}  # Seconds, by cells along the cube.
 GRADIENT_SPEEDUP, GRADIENT_MEMORY_SAVING = 20, 10  # On S1, over torch-fem on the CPU.
 SPARSE_SPEEDUP = 10
 MOST_BYTES_PER_VOXEL = 200

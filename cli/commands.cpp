@@ -7,6 +7,8 @@
 #include "cli/result_json.hpp"
 #include "cli/summary.hpp"
 #include "cli/terminal.hpp"
+#include "fieldgrad/io/gmsh.hpp"
+#include "fieldgrad/io/npy.hpp"
 #include "fieldgrad/io/picture.hpp"
 
 namespace fieldgrad::cli {
@@ -14,7 +16,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* vti_name = "fields.vti";
+constexpr const char* adapted_name = "adapted.msh";
+constexpr const char* nodes_name = "nodes.npy";
 constexpr const char* checkpoint_name = "checkpoint.safetensors";
 constexpr const char* curve_name = "force_displacement.png";
 constexpr const char* directional_name = "directional.png";
@@ -38,13 +41,34 @@ std::string picture_name(const OutputChoice& choice) {
   return fmt::format("{}.png", name_of(choice.picture));
 }
 
+const char* vtk_name(const Job& job) { return job.mesh ? "fields.vtu" : "fields.vti"; }
+
+Grid grid_of(const Fields& fields) { return fields.grid(); }
+Grid grid_of(const MeshFields& /*fields*/) { return {}; }
+
+Outline outline_of(const Job& job, const Device& device) {
+  const SolverOptions& solver = job.options.solver;
+  if (job.task == Task::homogenize) return check_homogenize(job.problem, device, job.options);
+  if (job.task == Task::adapt) {
+    AdaptOptions options = job.adapt;
+    options.solver = solver;
+    return check_adapt(job.mesh, job.problem, device, options);
+  }
+  return job.on_domain([&](const auto&... domain) {
+    return fits(job.task) ? check_identify(domain..., job.unknowns, job.experiments, device,
+                                           job.identify_options())
+                          : check_solve(domain..., device, solver);
+  });
+}
+
 // The names that are known before the work is done.
 std::vector<fs::path> planned_files(const Job& job) {
   if (job.task == Task::homogenize) return {directional_name};
-  std::vector<fs::path> names{vti_name, picture_name(job.output), curve_name};
+  std::vector<fs::path> names{vtk_name(job), picture_name(job.output), curve_name};
   for (const Field field : job.output.fields) {
     if (job.output.npy) names.emplace_back(fmt::format("{}.npy", name_of(field)));
   }
+  if (job.task == Task::adapt) names.insert(names.end(), {adapted_name, nodes_name});
   if (fits(job.task)) std::ranges::copy(planned_fit_files(job), std::back_inserter(names));
   return names;
 }
@@ -60,17 +84,23 @@ class Run {
   }
 
   void run() {
-    fits(job_.task) ? run_fit() : job_.task == Task::solve ? run_solve() : run_homogenize();
+    if (job_.task == Task::homogenize) return run_homogenize();
+    if (job_.task == Task::adapt) return run_adapt();
+    job_.on_domain([this](const auto&... domain) {
+      fits(job_.task) ? this->run_fit(domain...) : this->run_solve(domain...);
+    });
   }
 
  private:
-  void run_solve() {
+  template <class... Domain>
+  void run_solve(const Domain&... domain) {
+    using Solved = decltype(solve(domain...));
     try {
-      const Solution solution = solve(job_.problem, device_, job_.options.solver);
+      const Solved solution = solve(domain..., device_, job_.options.solver);
       write(solution, folder_, true);
-      print_summary(job_, device_, solution);
+      print_summary(job_, device_, grid_of(solution), solution);
       print_closing(picture_name(job_.output));
-    } catch (const LoadStepError& error) {
+    } catch (const UnfinishedLoad<Solved>& error) {
       // Beside earlier results, which stay whole.
       OutputFolder partial(folder_.path() / partial_folder, job_.inputs, planned_files(job_));
       write(error.last_converged(), partial, false);
@@ -101,28 +131,56 @@ class Run {
     print_closing(drawn ? directional_name : "");
   }
 
-  void run_fit() {
-    IdentifyOptions options = job_.identify_options();
-    std::string activity = "first solves";
-    options.solver.progress = [&](const Progress& /*progress*/) { progress_.show(activity); };
-    options.fit.progress = [&](int iteration, double misfit) {
-      progress_.show(activity = fmt::format("iteration {}, misfit {:.6g}", iteration, misfit));
-    };
-    options.fit.checkpoint = folder_.path() / checkpoint_name;
-    const Identified result = (job_.task == Task::identify ? identify : misfit_gradient)(
-        job_.problem, job_.unknowns, job_.experiments, device_, options);
+  void run_adapt() {
+    AdaptOptions options = job_.adapt;
+    options.solver = job_.options.solver;
+    follow(options.solver, options.progress, "energy");
+    const Adapted result = adapt(job_.mesh, job_.problem, device_, options);
+    const Mesh& mesh = result.solution.mesh();
+    const fs::path& into = folder_.staging();
+    write_fields(result.solution, into, title());
+    write_gmsh(into / adapted_name, mesh);
+    if (job_.output.npy) write_npy(into / nodes_name, mesh.nodes);
+    if (job_.output.png) {
+      draw_mesh(into / "mesh_before.png", job_.mesh, {}, title() + ", before", "");
+      draw_mesh(into / "mesh_after.png", mesh, {}, title() + ", after", "");
+    }
+    commit(folder_, to_json(job_, device_, result));
+    print_summary(job_, device_, result);
+    print_closing("mesh_after.png");
+  }
 
-    job_.output = meaningful(job_.output, result);
+  // Shows an optimiser's iterations, and stays responsive during its solves.
+  void follow(SolverOptions& solver, std::function<void(int, double)>& optimiser,
+              const char* loss) {
+    solver.progress = [this](const Progress& /*progress*/) { progress_.show(activity_); };
+    optimiser = [this, loss](int iteration, double value) {
+      progress_.show(activity_ = fmt::format("iteration {}, {} {:.6g}", iteration, loss, value));
+    };
+  }
+
+  template <class... Domain>
+  void run_fit(const Domain&... domain) {
+    IdentifyOptions options = job_.identify_options();
+    follow(options.solver, options.fit.progress, "misfit");
+    options.fit.checkpoint = folder_.path() / checkpoint_name;
+    const auto result =
+        job_.task == Task::identify
+            ? identify(domain..., job_.unknowns, job_.experiments, device_, options)
+            : misfit_gradient(domain..., job_.unknowns, job_.experiments, device_, options);
+    const Grid grid = grid_of(result.fields.front());
+
+    job_.output = meaningful(job_.output, job_, result);
     for (std::size_t n = 0; n < result.fields.size(); ++n) {
       const fs::path into = folder_.staging() / experiment_folder(job_, n);
       fs::create_directory(into);
       write_fields(result.fields[n], into, title());
     }
-    const std::string picture = write_fit(job_, result, folder_.staging(), title());
-    commit(folder_, to_json(job_, device_, result));
+    const std::string picture = write_fit(job_, grid, result, folder_.staging(), title());
+    commit(folder_, to_json(job_, device_, grid, result));
     if (job_.task == Task::identify && result.iterations < job_.fit.iterations)
       fs::remove(options.fit.checkpoint);
-    print_summary(job_, device_, result);
+    print_summary(job_, device_, grid, result);
     print_closing(picture);
   }
 
@@ -132,16 +190,18 @@ class Run {
     return file.stem() == "problem" ? file.parent_path().filename() : file.stem();
   }
 
-  void write_fields(const Fields& fields, const fs::path& into, const std::string& heading) {
+  template <class AnyFields>
+  void write_fields(const AnyFields& fields, const fs::path& into, const std::string& heading) {
     const OutputChoice& choice = job_.output;
     const auto report = [this] { progress_.show("writing fields"); };
     report();
     fields.write(choice.fields, choice.npy ? into : "",
-                 choice.vti && !choice.fields.empty() ? into / vti_name : "", report);
+                 choice.vtk && !choice.fields.empty() ? into / vtk_name(job_) : "", report);
     if (choice.png) fields.draw(choice.picture, into / picture_name(choice), heading);
   }
 
-  void write(const Solution& solution, OutputFolder& folder, bool converged) {
+  template <class Solved>
+  void write(const Solved& solution, OutputFolder& folder, bool converged) {
     write_fields(solution, folder.staging(), title());
     if (job_.output.png && !solution.curve.empty()) {
       std::vector<double> displacement;
@@ -153,7 +213,8 @@ class Run {
       draw_curve(folder.staging() / curve_name, displacement, force, title(), "displacement",
                  "force");
     }
-    commit(folder, to_json(job_, device_, solution, converged));
+    commit(folder,
+           to_json(job_, device_, grid_of(solution), solution, solution.statistics(), converged));
   }
 
   void commit(OutputFolder& folder, nlohmann::ordered_json result) {
@@ -182,6 +243,7 @@ class Run {
   Job job_;
   double reading_;
   double solving_ = 0;
+  std::string activity_ = "first solves";
   OutputFolder folder_;
 };
 
@@ -198,11 +260,7 @@ void run(const fs::path& file, const fs::path& output, const std::string& device
 void check(const fs::path& file, const std::string& device_name) {
   const Device device = open_device(device_name);
   const Job job = read_job(file);
-  const Outline outline =
-      fits(job.task)            ? check_identify(job.problem, job.unknowns, job.experiments, device,
-                                                 job.identify_options())
-      : job.task == Task::solve ? check_solve(job.problem, device, job.options.solver)
-                                : check_homogenize(job.problem, device, job.options);
+  const Outline outline = outline_of(job, device);
   stop_if_interrupted();
   print_summary(job, device, outline);
 }

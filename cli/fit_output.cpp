@@ -8,7 +8,7 @@
 #include "fieldgrad/io/picture.hpp"
 #include "fieldgrad/io/points.hpp"
 #include "fieldgrad/io/safetensors.hpp"
-#include "fieldgrad/io/vti.hpp"
+#include "fieldgrad/io/vtu.hpp"
 #include "kernels/text.hpp"
 
 namespace fieldgrad::cli {
@@ -39,6 +39,18 @@ void write_residual_table(const fs::path& path, const Comparison& seen, bool hea
   write_table(path, names, NdArray({std::ssize(points.lines), std::ssize(names)}, cells));
 }
 
+Grid box_around(const Mesh& mesh) {
+  Grid box{.spacing = {}};
+  for (int d = 0; d < mesh.dimension(); ++d) {
+    const NdArray along = mesh.nodes.component(d);
+    const auto [low, high] = std::ranges::minmax(along.values<double>());
+    box.cells.push_back(1);
+    box.spacing.push_back(high - low);
+    box.origin.push_back(low);
+  }
+  return box;
+}
+
 void write_residuals(const Job& job, const Grid& grid, const Comparison& seen,
                      const fs::path& folder, const std::string& title) {
   if (seen.residuals.size() == 0) return;
@@ -53,22 +65,34 @@ void write_residuals(const Job& job, const Grid& grid, const Comparison& seen,
     if (!std::isnan(seen.residuals[n]))
       size = heat ? seen.residuals[n] : std::hypot(size, seen.residuals[n]);
   }
-  draw_points(folder / residual_picture, grid, seen.measured.positions, sizes, title,
-              heat ? "model less measured" : "size of the residual");
+  const char* label = heat ? "model less measured" : "size of the residual";
+  const NdArray& positions = seen.measured.positions;
+  if (positions.shape()[1] == 1) {
+    draw_curve(folder / residual_picture, positions.values<double>(), sizes, title, "x", label);
+  } else {
+    draw_points(folder / residual_picture, job.mesh ? box_around(job.mesh) : grid, positions, sizes,
+                title, label);
+  }
 }
 
-void write_maps(const Job& job, const Identified& result, const fs::path& folder,
-                const std::string& title) {
+void write_maps(const Job& job, const Grid& grid, const Identification& result,
+                const fs::path& folder, const std::string& title) {
   std::vector<VtiField> declared;
   for (const auto& [name, values] : result.maps) {
     if (job.output.npy) write_npy(folder / (name + ".npy"), values);
-    if (job.output.png) draw_field(folder / (name + ".png"), result.grid, values, title, name);
+    if (job.output.png && job.mesh)
+      draw_mesh(folder / (name + ".png"), job.mesh, values, title, name);
+    if (job.output.png && !job.mesh)
+      draw_field(folder / (name + ".png"), grid, values, title, name);
     declared.push_back({name});
   }
-  if (!job.output.vti || declared.empty()) return;
-  VtiWriter vti(folder / "maps.vti", result.grid, declared);
-  for (const auto& [name, values] : result.maps) vti.write(values);
-  vti.close();
+  if (!job.output.vtk || declared.empty()) return;
+  const auto fill = [&](auto file) {
+    for (const auto& [name, values] : result.maps) file.write(values);
+    file.close();
+  };
+  job.mesh ? fill(VtuWriter(folder / "maps.vtu", job.mesh, declared))
+           : fill(VtiWriter(folder / "maps.vti", grid, declared));
 }
 
 std::string network_name(const std::string& key) { return file_name_of(key) + ".safetensors"; }
@@ -89,7 +113,7 @@ std::vector<fs::path> planned_fit_files(const Job& job) {
   return names;
 }
 
-OutputChoice meaningful(OutputChoice choice, const Identified& result) {
+OutputChoice meaningful(OutputChoice choice, const Job& job, const Identification& result) {
   if (std::ranges::all_of(result.unknowns, &Estimate::determined)) return choice;
   const auto needs_moduli = [](Field field) {
     return field == Field::stress || field == Field::principal_stress ||
@@ -97,17 +121,16 @@ OutputChoice meaningful(OutputChoice choice, const Identified& result) {
   };
   std::erase_if(choice.fields, needs_moduli);
   if (needs_moduli(choice.picture))
-    choice.picture = result.comparisons[0].residuals.shape()[1] == 1 ? Field::temperature
-                                                                     : Field::principal_strain;
+    choice.picture =
+        job.problem.physics == Physics::heat ? Field::temperature : Field::principal_strain;
   return choice;
 }
 
-std::string write_fit(const Job& job, const Identified& result, const fs::path& folder,
-                      const std::string& title) {
-  write_maps(job, result, folder, title);
+std::string write_fit(const Job& job, const Grid& grid, const Identification& result,
+                      const fs::path& folder, const std::string& title) {
+  write_maps(job, grid, result, folder, title);
   for (std::size_t n = 0; n < result.comparisons.size(); ++n)
-    write_residuals(job, result.grid, result.comparisons[n], folder / experiment_folder(job, n),
-                    title);
+    write_residuals(job, grid, result.comparisons[n], folder / experiment_folder(job, n), title);
   for (const Estimate& estimate : result.unknowns) {
     if (!estimate.network.arrays.empty())
       write_safetensors(folder / network_name(estimate.key), estimate.network);

@@ -12,10 +12,11 @@ std::filesystem::path experiment_folder(const Job& job, std::size_t experiment);
 std::vector<std::filesystem::path> planned_fit_files(const Job& job);
 
 /// Without the fields that depend on a value which the data leave open.
-OutputChoice meaningful(OutputChoice choice, const Identified& result);
+OutputChoice meaningful(OutputChoice choice, const Job& job, const Identification& result);
 
 /// Writes the maps, the residuals, the networks and their pictures, and names the main picture.
-std::string write_fit(const Job& job, const Identified& result, const std::filesystem::path& folder,
-                      const std::string& title);
+/// `grid` is empty for a mesh.
+std::string write_fit(const Job& job, const Grid& grid, const Identification& result,
+                      const std::filesystem::path& folder, const std::string& title);
 
 }  // namespace fieldgrad::cli

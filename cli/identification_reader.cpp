@@ -51,21 +51,26 @@ Measured read_measured(const Entry& entry, ProblemReader& reader, Job& job) {
   const bool heat = job.problem.physics == Physics::heat;
   const char* field = heat ? "temperature" : "displacement";
   entry.allow({"points", field, "on", "columns", "scale", "y_down", "origin", "outside",
-               "remove_rigid_motion", "reactions", "noise", "reaction_noise"});
+               "remove_rigid_motion", "finite_rotation", "reactions", "noise", "reaction_noise"});
   Measured measured{.reactions = reactions_of(entry["reactions"], heat, reader),
                     .noise = optional_number(entry["noise"]),
                     .reaction_noise = optional_number(entry["reaction_noise"])};
   if (entry[field]) measured.field = reader.array(entry[field]);
+  if (entry["on"] && job.mesh)
+    entry["on"].refuse(
+        "is for grids; on a mesh, give the points' positions, or NaN for nodes that were not "
+        "measured");
   if (entry["on"]) measured.side = lower_case(trimmed(entry["on"].text()));
   if (entry["outside"]) measured.drop_outside = entry["outside"].choice({"refuse", "drop"}) == 1;
   if (entry["remove_rigid_motion"])
     measured.remove_rigid_motion = entry["remove_rigid_motion"].flag();
+  if (entry["finite_rotation"]) measured.finite_rotation = entry["finite_rotation"].flag();
 
   PointLayout layout = layout_of(entry);
   job.point_scales.push_back(heat ? 1 : layout.scale);
   if (const Entry points = entry["points"]) {
     const std::filesystem::path path = reader.input(points);
-    const int dimension = Geometry(job.problem).dimension();
+    const int dimension = job.mesh ? job.mesh.dimension() : Geometry(job.problem).dimension();
     if (measured.side.starts_with('z') && dimension == 3) layout.columns.try_emplace("z", "");
     measured.points = points.blame([&] {
       return read_points(path, dimension, heat ? Quantity::temperature : Quantity::displacement,

@@ -6,16 +6,27 @@
 namespace fieldgrad::cli {
 namespace {
 
-const std::vector<std::string_view> task_names{"solve", "homogenize", "identify", "gradient"};
+const std::vector<std::string_view> task_names{"solve", "homogenize", "identify", "gradient",
+                                               "adapt"};
 const std::vector<std::string_view> physics_names{"heat", "elasticity", "thermoelasticity",
                                                   "neo-hookean"};
 
 void read_solver(const Entry& solver, Job& job) {
-  solver.allow({"tolerance", "iterations", "steps"});
+  solver.allow({"tolerance", "iterations", "steps", "method", "gauss_points"});
   SolverOptions& options = job.options.solver;
   if (solver["tolerance"]) options.tolerance = solver["tolerance"].number();
   if (solver["iterations"]) options.iterations = solver["iterations"].count();
   if (solver["steps"]) options.steps = solver["steps"].count();
+  if (const Entry points = solver["gauss_points"]) {
+    if (!job.mesh || job.task == Task::adapt)
+      points.refuse("is for a mesh whose nodes stay where they are; leave it out");
+    options.gauss_points = points.count();
+  }
+  if (!solver["method"]) return;
+  options.method =
+      static_cast<LinearMethod>(solver["method"].choice({"auto", "direct", "iterative"}));
+  if (options.method == LinearMethod::direct && !job.mesh)
+    solver["method"].refuse("is for meshes; a grid is solved by multigrid");
 }
 
 void read_output(const Entry& output, Job& job) {
@@ -43,10 +54,10 @@ void read_output(const Entry& output, Job& job) {
   }
 
   if (!output["formats"]) return;
-  const std::array formats{&choice.npy, &choice.vti, &choice.png};
+  const std::array formats{&choice.npy, &choice.vtk, &choice.vtk, &choice.png};
   for (bool* format : formats) *format = false;
   for (const Entry& item : output["formats"].items())
-    *formats.at(item.choice({"npy", "vti", "png"})) = true;
+    *formats.at(item.choice({"npy", "vti", "vtu", "png"})) = true;
 }
 
 }  // namespace
@@ -65,8 +76,8 @@ Job read_job(const std::filesystem::path& file) {
   const Entry root(table, file.string(), problem.sources);
   if (root["task"]) job.task = static_cast<Task>(root["task"].choice(task_names));
   root.allow({"task", "physics", "plane", "thickness", "reference_temperature", "boundary", "cases",
-              "grid", "material", "fix", "load", "solver", "output", "measured", "experiment",
-              "optimizer"});
+              "area", "grid", "mesh", "exact", "material", "fix", "load", "solver", "output",
+              "measured", "experiment", "optimizer"});
   problem.physics = static_cast<Physics>(
       root.required("physics", "give one such as physics = \"elasticity\" above the first [table]")
           .choice(physics_names));
@@ -83,7 +94,8 @@ Job read_job(const std::filesystem::path& file) {
       root[key].refuse("is for task = \"homogenize\"; leave it out");
   }
   for (const char* key : {"measured", "experiment", "optimizer"}) {
-    if (root[key] && !fits(job.task))
+    if (root[key] && !fits(job.task) &&
+        (job.task != Task::adapt || key != std::string("optimizer")))
       throw InputError(
           root[key].place(),
           std::string(key) +
@@ -94,15 +106,19 @@ Job read_job(const std::filesystem::path& file) {
         static_cast<Boundary>(root["boundary"].choice({"periodic", "prescribed"}));
   for (const Entry& name : root["cases"].items())
     job.options.cases.push_back(lower_case(name.text()));
+  ProblemReader reader(job);
+  read_mesh(root, reader, job);
   read_solver(root["solver"], job);
   read_output(root["output"], job);
 
-  ProblemReader reader(job);
   for (const Entry& entry : root["material"].items())
     problem.materials.push_back(reader.material(entry));
   for (const Entry& entry : root["fix"].items()) problem.fixes.push_back(reader.fix(entry));
   for (const Entry& entry : root["load"].items()) problem.loads.push_back(reader.load(entry));
-  reader.read_grid(root.required("grid", "add a [grid] with spacing, and cells or an image"));
+  if (!job.mesh)
+    reader.read_grid(
+        root.required("grid", "add a [grid] with spacing, and cells or an image; or a [mesh]"));
+  read_adaptation(root, reader, job);
   if (fits(job.task)) read_identification(root, reader, job);
   return job;
 }

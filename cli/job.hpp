@@ -4,11 +4,13 @@
 #include <optional>
 #include <vector>
 
+#include "fieldgrad/fenn/homogenize.hpp"
 #include "fieldgrad/fenn/identify.hpp"
+#include "fieldgrad/hidenn/adapt.hpp"
 
 namespace fieldgrad::cli {
 
-enum class Task { solve, homogenize, identify, gradient };
+enum class Task { solve, homogenize, identify, gradient, adapt };
 
 /// Whether it has unknowns and measurements.
 inline bool fits(Task task) { return task == Task::identify || task == Task::gradient; }
@@ -18,7 +20,7 @@ inline const std::vector<std::string_view> kind_names{"constant", "field", "netw
 
 struct OutputChoice {
   std::vector<Field> fields;
-  bool npy = true, vti = true, png = true;
+  bool npy = true, vtk = true, png = true;
   Field picture = Field::von_mises;
 };
 
@@ -27,6 +29,8 @@ struct Job {
   std::filesystem::path file;
   Task task = Task::solve;
   Problem problem;
+  /// Empty if the problem is on a grid.
+  Mesh mesh;
   /// Its solver's options apply to every task.
   HomogenizeOptions options;
   std::vector<Unknown> unknowns;
@@ -35,9 +39,16 @@ struct Job {
   std::vector<double> point_scales;
   Method method = Method::measurements;
   FitOptions fit;
+  AdaptOptions adapt;
   OutputChoice output;
   /// Every file and folder that was read.
   std::vector<std::filesystem::path> inputs;
+
+  /// Calls `work` with the arguments that the library's tasks start with.
+  template <class Work>
+  auto on_domain(const Work& work) const {
+    return mesh ? work(mesh, problem) : work(problem);
+  }
 
   IdentifyOptions identify_options() const { return {method, fit, options.solver}; }
 };

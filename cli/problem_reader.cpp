@@ -54,7 +54,13 @@ Selection ProblemReader::selection(const Entry& entry) {
         entry.allow({"where", "file"}).required("where", "give a condition such as \"x < 0.1\"")));
   }
   Selection sides;
-  for (const Entry& side : entry.items()) sides.sides.push_back(lower_case(trimmed(side.text())));
+  for (const Entry& side : entry.items()) {
+    if (job_.mesh) {
+      sides.sides.push_back(side.is_text() ? side.text() : std::to_string(side.integer()));
+    } else {
+      sides.sides.push_back(lower_case(trimmed(side.text())));
+    }
+  }
   return sides;
 }
 
@@ -78,10 +84,16 @@ void ProblemReader::read_grid(const Entry& grid) {
 Material ProblemReader::material(const Entry& entry) {
   entry.allow({"label", "where", "void", "E", "nu", "conductivity", "expansion", "orthotropic",
                "stiffness", "orientation"});
-  Material m{.label = entry["label"].integers(),
-             .E = value(entry["E"]),
+  Material m{.E = value(entry["E"]),
              .nu = value(entry["nu"]),
              .stiffness = entry["stiffness"].matrix(number_)};
+  for (const Entry& label : entry["label"].items()) {
+    if (job_.mesh && label.is_text()) {
+      m.groups.push_back(label.text());
+    } else {
+      m.label.push_back(label.integer());
+    }
+  }
   if (entry["where"]) m.where = condition(entry["where"]);
   if (entry["void"]) m.is_void = entry["void"].flag();
   if (entry["orthotropic"]) m.orthotropic = orthotropic(entry["orthotropic"]);
@@ -170,7 +182,7 @@ std::vector<Value> ProblemReader::vector(const Entry& entry) {
   if (entry.is_table() && !is_unknown(entry)) {
     const NdArray whole = array(file_of(entry));
     const Index count = whole.shape().empty() ? 0 : whole.shape().back();
-    if (count != 2 && count != 3) {
+    if (count < 1 || count > 3 || (count == 1 && !job_.mesh)) {
       file_of(entry).refuse(
           fmt::format("has shape {}, but its last axis must hold the 2 or 3 components",
                       describe_shape(whole.shape())));

@@ -23,12 +23,12 @@ class ProblemReader {
   /// Each takes a path, or { file = path }.
   std::filesystem::path input(const Entry& entry);
   NdArray array(const Entry& file);
+  Value value(const Entry& entry);
+  std::vector<Value> vector(const Entry& entry);
 
  private:
   /// The entry itself, unless it is an unknown.
   Entry start_of(const Entry& entry);
-  Value value(const Entry& entry);
-  std::vector<Value> vector(const Entry& entry);
   void scalar_or_tensor(const Entry& entry, Value& scalar, Matrix& tensor);
   Orthotropic orthotropic(const Entry& entry);
   Orientation orientation(const Entry& entry);
@@ -38,6 +38,12 @@ class ProblemReader {
   Problem& problem_;
   Entry::ReadNumber number_ = [this](const Entry& entry) { return start_of(entry).number(); };
 };
+
+/// Reads [mesh], if there is one, and `area`.
+void read_mesh(const Entry& root, ProblemReader& reader, Job& job);
+
+/// Reads [exact] and, for `adapt`, [optimizer].
+void read_adaptation(const Entry& root, ProblemReader& reader, Job& job);
 
 /// Reads [measured] or each [[experiment]], and [optimizer]. The problem must have been read.
 void read_identification(const Entry& root, ProblemReader& reader, Job& job);

@@ -8,6 +8,7 @@ using Json = nlohmann::ordered_json;
 Json constants_of(const Material& material) {
   Json json = Json::object();
   if (!material.label.empty()) json["label"] = material.label;
+  for (const std::string& name : material.groups) json["label"].push_back(name);
   if (!material.where.empty()) json["where"] = material.where;
   if (material.is_void) json["void"] = true;
   for (const auto& [name, value] : {std::pair{"E", &material.E},
@@ -46,11 +47,17 @@ Json opening(const Job& job, const Device& device, const Grid& grid, const Resul
             {"fieldgrad", FIELDGRAD_VERSION},
             {"task", name_of(job.task)},
             {"physics", name_of(job.problem.physics)},
-            {"device", device.name()},
-            {"grid", {{"cells", grid.cells}, {"spacing", grid.spacing}, {"origin", grid.origin}}},
-            {"materials", to_json(job.problem.materials)},
-            {"converged", converged},
-            {"iterations", result.iterations}};
+            {"device", device.name()}};
+  if (job.mesh) {
+    json["mesh"] = {{"dimension", job.mesh.dimension()},
+                    {"nodes", job.mesh.node_count()},
+                    {"cells", job.mesh.cell_count()}};
+  } else {
+    json["grid"] = {{"cells", grid.cells}, {"spacing", grid.spacing}, {"origin", grid.origin}};
+  }
+  json["materials"] = to_json(job.problem.materials);
+  json["converged"] = converged;
+  json["iterations"] = result.iterations;
   if constexpr (requires { result.error; }) {
     json["error"] = result.error;
     json["tolerance"] = job.options.solver.tolerance;
@@ -102,9 +109,10 @@ Json to_json(const Estimate& estimate, bool identified) {
 
 }  // namespace
 
-Json to_json(const Job& job, const Device& device, const Solution& solution, bool converged) {
+Json to_json(const Job& job, const Device& device, const Grid& grid, const SolveFigures& solution,
+             const std::vector<Statistics>& statistics, bool converged) {
   const Physics physics = job.problem.physics;
-  Json json = opening(job, device, solution.grid(), solution, converged);
+  Json json = opening(job, device, grid, solution, converged);
   json["strain_energy"] = solution.strain_energy;
   json["potential_energy"] = solution.potential_energy;
   if (physics != Physics::heat) {
@@ -121,8 +129,7 @@ Json to_json(const Job& job, const Device& device, const Solution& solution, boo
   if (solution.apparent_conductivity)
     json["apparent_conductivity"] = *solution.apparent_conductivity;
   json["removed_motions"] = solution.removed_motions;
-  for (const Statistics& group : solution.statistics())
-    json["statistics"].push_back(to_json(group));
+  for (const Statistics& group : statistics) json["statistics"].push_back(to_json(group));
   for (const LoadStep& step : solution.curve) {
     json["curve"].push_back({{"load_factor", step.load_factor},
                              {"displacement", step.displacement},
@@ -130,6 +137,22 @@ Json to_json(const Job& job, const Device& device, const Solution& solution, boo
                              {"reactions", step.reactions},
                              {"newton_iterations", step.newton_iterations}});
   }
+  return json;
+}
+
+Json to_json(const Job& job, const Device& device, const Adapted& result) {
+  Json json =
+      to_json(job, device, {}, result.solution, result.solution.statistics(), result.converged);
+  json["iterations"] = result.history.size() - 1;
+  json["movable_nodes"] = result.movable_nodes;
+  for (const auto& [name, figures] :
+       {std::pair{"before", result.before}, {"after", result.after}}) {
+    json[name] = {{"potential_energy", figures.potential_energy},
+                  {"estimated_error", figures.estimated_error},
+                  {"worst_quality", figures.worst_quality}};
+    if (figures.true_error) json[name]["true_error"] = *figures.true_error;
+  }
+  json["history"] = result.history;
   return json;
 }
 
@@ -151,9 +174,9 @@ Json to_json(const Job& job, const Device& device, const Homogenized& result) {
   return json;
 }
 
-Json to_json(const Job& job, const Device& device, const Identified& result) {
+Json to_json(const Job& job, const Device& device, const Grid& grid, const Identification& result) {
   const bool identified = job.task == Task::identify;
-  Json json = opening(job, device, result.grid, result, result.converged);
+  Json json = opening(job, device, grid, result, result.converged);
   json["materials"] = to_json(result.materials);
   json["misfit"] = result.misfit;
   for (const Estimate& estimate : result.unknowns)

@@ -11,9 +11,13 @@ namespace fieldgrad::cli {
 /// Raise it when a key changes its meaning or goes away.
 inline constexpr int result_format_version = 1;
 
-nlohmann::ordered_json to_json(const Job& job, const Device& device, const Solution& solution,
-                               bool converged);
+// `grid` is empty for a mesh.
+nlohmann::ordered_json to_json(const Job& job, const Device& device, const Grid& grid,
+                               const SolveFigures& solution,
+                               const std::vector<Statistics>& statistics, bool converged);
+nlohmann::ordered_json to_json(const Job& job, const Device& device, const Adapted& result);
 nlohmann::ordered_json to_json(const Job& job, const Device& device, const Homogenized& result);
-nlohmann::ordered_json to_json(const Job& job, const Device& device, const Identified& result);
+nlohmann::ordered_json to_json(const Job& job, const Device& device, const Grid& grid,
+                               const Identification& result);
 
 }  // namespace fieldgrad::cli

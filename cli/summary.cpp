@@ -71,8 +71,11 @@ std::string describe(const Material& material) {
 }
 
 void print_opening(const Job& job, const Device& device, const Grid& grid) {
-  fmt::print("{}: {} {} on {} cells\n", job.file.string(), name_of(job.task),
-             name_of(job.problem.physics), fmt::join(grid.cells, " x "));
+  fmt::print("{}: {} {} on {}\n", job.file.string(), name_of(job.task),
+             name_of(job.problem.physics),
+             job.mesh ? counted(job.mesh.cell_count(), "element") + " and " +
+                            counted(job.mesh.node_count(), "node")
+                      : fmt::format("{} cells", fmt::join(grid.cells, " x ")));
   print_line("device",
              device.name() +
                  (device.why_not_cuda().empty() ? "" : " (no GPU: " + device.why_not_cuda() + ")"));
@@ -114,8 +117,9 @@ void print_line(std::string_view heading, std::string_view text) {
   fmt::print("  {:<15}{}\n", heading, text);
 }
 
-void print_summary(const Job& job, const Device& device, const Solution& solution) {
-  print_opening(job, device, solution.grid());
+void print_summary(const Job& job, const Device& device, const Grid& grid,
+                   const SolveFigures& solution) {
+  print_opening(job, device, grid);
   print_convergence(solution);
   print_applied(job, solution);
   const std::vector<Fix>& fixes = job.problem.fixes;
@@ -142,6 +146,25 @@ void print_summary(const Job& job, const Device& device, const Solution& solutio
   print_notes(solution.notes);
 }
 
+void print_summary(const Job& job, const Device& device, const Adapted& result) {
+  print_opening(job, device, {});
+  print_line("optimizer",
+             fmt::format("{}{}; {} can move", counted(std::ssize(result.history) - 1, "iteration"),
+                         result.converged ? "" : ", not converged",
+                         counted(result.movable_nodes, "node")));
+  const MeshFigures &before = result.before, &after = result.after;
+  const auto print_errors = [](const char* kind, double first, double last) {
+    print_line("error", fmt::format("{:.3g}% to {:.3g}%, {}", 100 * first, 100 * last, kind));
+  };
+  print_line("energy", figure(before.potential_energy) + " to " + figure(after.potential_energy));
+  print_errors("estimated in the energy norm", before.estimated_error, after.estimated_error);
+  if (before.true_error && after.true_error)
+    print_errors("against the exact solution", *before.true_error, *after.true_error);
+  print_line("worst quality",
+             fmt::format("{:.3g} to {:.3g}", before.worst_quality, after.worst_quality));
+  print_notes(result.solution.notes);
+}
+
 void print_summary(const Job& job, const Device& device, const Homogenized& result) {
   print_opening(job, device, result.grid);
   print_convergence(result);
@@ -163,8 +186,9 @@ void print_summary(const Job& job, const Device& device, const Homogenized& resu
   print_notes(result.notes);
 }
 
-void print_summary(const Job& job, const Device& device, const Identified& result) {
-  print_opening(job, device, result.grid);
+void print_summary(const Job& job, const Device& device, const Grid& grid,
+                   const Identification& result) {
+  print_opening(job, device, grid);
   if (job.task == Task::identify)
     print_line("optimizer", counted(result.iterations, "iteration") +
                                 (result.converged ? "" : ", not converged"));
@@ -203,13 +227,19 @@ void print_summary(const Job& job, const Device& device, const Outline& outline)
   const Grid& grid = outline.grid;
   print_opening(job, device, grid);
   std::vector<double> size(grid.cells.size());
-  double cells = 1;
+  double cells = job.mesh ? static_cast<double>(job.mesh.cell_count()) : 1;
   for (std::size_t d = 0; d < size.size(); ++d) {
     size[d] = static_cast<double>(grid.cells[d]) * grid.spacing[d];
     cells *= static_cast<double>(grid.cells[d]);
   }
-  print_line("grid", fmt::format("spacing {}, size {}, origin {}", figures(grid.spacing),
-                                 figures(size), figures(grid.origin)));
+  if (!job.mesh)
+    print_line("grid", fmt::format("spacing {}, size {}, origin {}", figures(grid.spacing),
+                                   figures(size), figures(grid.origin)));
+  for (std::size_t n = 0; n < std::min(job.mesh.groups.size(), most_listed); ++n) {
+    const MeshGroup& group = job.mesh.groups[n];
+    print_line(n == 0 ? "groups" : "",
+               fmt::format("{} \"{}\" of dimension {}", group.number, group.name, group.dimension));
+  }
   for (std::size_t n = 0; n < std::min(outline.regions.size(), most_listed); ++n) {
     const auto& [label, material, count] = outline.regions[n];
     print_line(label ? fmt::format("label {}", *label) : "material",

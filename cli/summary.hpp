@@ -10,9 +10,13 @@ namespace fieldgrad::cli {
 /// One line of a summary: a heading, and its text in a column beside it.
 void print_line(std::string_view heading, std::string_view text);
 
-void print_summary(const Job& job, const Device& device, const Solution& solution);
+// `grid` is empty for a mesh.
+void print_summary(const Job& job, const Device& device, const Grid& grid,
+                   const SolveFigures& solution);
+void print_summary(const Job& job, const Device& device, const Adapted& result);
 void print_summary(const Job& job, const Device& device, const Homogenized& result);
-void print_summary(const Job& job, const Device& device, const Identified& result);
+void print_summary(const Job& job, const Device& device, const Grid& grid,
+                   const Identification& result);
 void print_summary(const Job& job, const Device& device, const Outline& outline);
 
 }  // namespace fieldgrad::cli

@@ -4,7 +4,7 @@
 #include <chrono>
 #include <string>
 
-#include "fieldgrad/fenn/options.hpp"
+#include "fieldgrad/physics/options.hpp"
 
 namespace fieldgrad::cli {
 

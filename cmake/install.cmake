@@ -11,5 +11,5 @@ install(FILES LICENSE NOTICE TYPE DOC)
 # The library's dependencies are all private, so its targets are the whole package.
 install(EXPORT fieldgrad NAMESPACE fieldgrad:: FILE fieldgradConfig.cmake
   DESTINATION "${package_folder}")
-write_basic_package_version_file(fieldgradConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+write_basic_package_version_file(fieldgradConfigVersion.cmake COMPATIBILITY SameMajorVersion)
 install(FILES "${PROJECT_BINARY_DIR}/fieldgradConfigVersion.cmake" DESTINATION "${package_folder}")

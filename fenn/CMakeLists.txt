@@ -17,12 +17,9 @@ target_sources(fieldgrad_core PRIVATE
   supported_body.cpp
   tape/body.cpp
   tape/homogenize.cpp
-  tape/inputs.cpp
   tape/loads.cpp
-  tape/materials.cpp
   tape/network.cpp
   tape/operators.cpp
   tape/solver.cpp
-  tape/stress.cpp
   voxel_specimen.cpp
   voxel_system.cpp)

@@ -2,7 +2,7 @@
 
 #include "fenn/large_deformation.hpp"
 #include "fenn/preflight.hpp"
-#include "kernels/text.hpp"
+#include "model/notes.hpp"
 
 namespace fieldgrad {
 namespace {
@@ -20,12 +20,7 @@ double extra_bytes(const Problem& problem) {
 Models::Models(const Problem& problem, const Device& device, const SolverOptions& options,
                double extra)
     : geometry(problem) {
-  check_options(options, problem.sources);
-  if (problem.physics == Physics::neo_hookean) check_large_deformation(problem, geometry);
-  if (!std::isfinite(problem.reference_temperature)) {
-    throw InputError(problem.sources("reference_temperature"),
-                     "reference_temperature must be a finite number");
-  }
+  check_settings(problem, geometry.dimension(), options);
   bytes = require_memory(problem, geometry, device, extra_bytes(problem) + extra);
   const bool coupled = problem.physics == Physics::thermoelasticity;
   if (coupled || problem.physics == Physics::heat)
@@ -37,9 +32,7 @@ Models::Models(const Problem& problem, const Device& device, const SolverOptions
              (sizeof(Index) + sizeof(double));
   }
   if (coupled && !heat->free_motions.parts().empty()) {
-    throw InputError(problem.sources("fix"),
-                     "nothing sets the temperature, so the thermal strain is unknown; add "
-                     "convection, or a [[fix]] with temperature (on = \"all\" makes it uniform)");
+    throw unknown_thermal_strain(problem.sources("fix"));
   }
   if (problem.physics != Physics::heat)
     solid.emplace(problem, geometry, true, device.host(), heat ? &heat->body : nullptr);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fieldgrad/fenn/options.hpp"
+#include "fieldgrad/physics/options.hpp"
 #include "model/voxel_model.hpp"
 
 namespace fieldgrad {

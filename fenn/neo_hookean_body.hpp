@@ -25,8 +25,6 @@ class NeoHookeanBody final : public NonlinearSystem {
   NewtonResult solve_linearised(const Array<double>& u, const Array<double>& change,
                                 double tolerance);
 
-  double load_factor = 1;
-
  private:
   class FloatTangent;
   class Linearised;

@@ -8,27 +8,10 @@
 namespace fieldgrad {
 namespace {
 
-constexpr double least_tolerance = 1e-13;
 // Less than this is taken to fit, since asking costs as much as a tiny solve.
 constexpr double surely_fits = 16 << 20;
 
 }  // namespace
-
-void check_options(const SolverOptions& options, const Sources& sources) {
-  if (!(options.tolerance >= least_tolerance && options.tolerance < 1)) {
-    throw InputError(
-        sources("solver.tolerance"),
-        fmt::format(
-            "tolerance = {} must be below 1, and at least {}, near which double precision ends",
-            options.tolerance, least_tolerance));
-  }
-  if (options.iterations < 1)
-    throw InputError(sources("solver.iterations"),
-                     fmt::format("iterations = {} must be at least 1", options.iterations));
-  if (options.steps < 1)
-    throw InputError(sources("solver.steps"),
-                     fmt::format("steps = {} must be at least 1", options.steps));
-}
 
 double require_memory(const Problem& problem, const Geometry& geometry, const Device& device,
                       double extra) {

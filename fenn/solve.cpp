@@ -1,14 +1,12 @@
 #include "fieldgrad/fenn/solve.hpp"
 
-#include <fmt/format.h>
-
 #include "fenn/apparent.hpp"
 #include "fenn/large_deformation.hpp"
 #include "fenn/models.hpp"
 #include "fenn/preflight.hpp"
 #include "fenn/supported_body.hpp"
-#include "kernels/loops.hpp"
-#include "kernels/vector_ops.hpp"
+#include "kernels/dot.hpp"
+#include "physics/reactions.hpp"
 
 namespace fieldgrad {
 namespace {
@@ -118,28 +116,25 @@ class Solver {
   std::string deform() {
     SupportedBody body(device_, *models_.solid);
     result_.timings.setup += watch_.lap();
-    const Deformed deformed = solve_large_deformation(body, options_);
-    const LoadStep& last = deformed.curve.back();
-    result_.curve = deformed.curve;
-    result_.iterations = deformed.iterations;
-    result_.error = deformed.error;
-    result_.reactions = last.reactions;
-    result_.reaction_moments = deformed.moments;
-    const auto peak =
-        std::ranges::adjacent_find(deformed.curve, [](const LoadStep& a, const LoadStep& b) {
-          return a.force > 0 && b.force < 0.999 * a.force;
-        });
-    if (peak != deformed.curve.end()) {
-      result_.notes.push_back(
-          fmt::format("The force falls after {:.3g}% of the load: if the body has buckled, other "
-                      "paths may exist from there.",
-                      100 * peak->load_factor));
-    }
-    for (double& force : result_.applied_force) force *= last.load_factor;
+    const VoxelModel& model = body.model();
+    CurveRecorder curve(device_, model.supports, model.fixes, models_.geometry.nodes().count(),
+                        model.gross_load);
+    const auto read = [&](double reached, const Array<double>& u, const Array<double>& residual,
+                          int iterations) {
+      curve.add({.load_factor = reached,
+                 .reactions = body.reactions(residual, reached),
+                 .newton_iterations = iterations},
+                residual, body.work(u));
+      result_.reaction_moments = body.reaction_moments(residual, u);
+    };
+    const LoadPath deformed =
+        follow_load_path(body.system(), model.free_motions, body.prescribed(), options_, read);
+    curve.finish(deformed, result_);
     solid_ = body.state(deformed.u);
     solid_->large_deformation = true;
     result_.strain_energy = solid_->energy();
-    result_.potential_energy = result_.strain_energy - last.load_factor * body.work(deformed.u);
+    result_.potential_energy =
+        result_.strain_energy - result_.curve.back().load_factor * body.work(deformed.u);
     result_.timings.solve += watch_.lap();
     return deformed.failure;
   }

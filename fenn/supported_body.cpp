@@ -1,11 +1,11 @@
 #include "fenn/supported_body.hpp"
 
-#include <Eigen/Geometry>
 #include <numeric>
 
 #include "kernels/dot.hpp"
 #include "kernels/loops.hpp"
 #include "kernels/vector_ops.hpp"
+#include "physics/reactions.hpp"
 
 namespace fieldgrad {
 namespace {
@@ -127,40 +127,11 @@ Matrix SupportedBody::linear_reactions(const Array<double>& residual) const {
 
 Matrix SupportedBody::reaction_moments(const Array<double>& residual,
                                        const Array<double>& u) const {
-  struct FixSums {
-    Eigen::Vector3d position = Eigen::Vector3d::Zero(), force = position, moment = position;
-    double count = 0;
-  };
   const Lattice& lattice = model_.body.geometry().lattice();
-  const Index volume = lattice.nodes.count();
-  std::vector<FixSums> of_fixes(model_.fixes);
-  for (int c = 0; c < lattice.dimension; ++c) {
-    std::vector<Index> unknowns = unknowns_of(model_.supports, c, volume);
-    const std::vector<double> forces = gather(device_, residual, unknowns);
-    Matrix moved;
-    for (int d = 0; d < lattice.dimension && !u.empty(); ++d) {
-      for (Index& unknown : unknowns) unknown = unknown % volume + d * volume;
-      moved.push_back(gather(device_, u, unknowns));
-    }
-    for (std::size_t n = 0; n < forces.size(); ++n) {
-      const Prescribed& entry = model_.supports[c][n];
-      Eigen::Vector3d position =
-          lattice.spacing[0] * lever(lattice, {}, site_of(lattice.nodes, entry.node));
-      for (int d = 0; d < std::ssize(moved); ++d) position[d] += moved[d][n];
-      FixSums& sums = of_fixes[entry.fix];
-      sums.position += position;
-      sums.force[c] -= forces[n];
-      sums.moment -= forces[n] * probe(position, c).tail<3>();
-      ++sums.count;
-    }
-  }
-  Matrix moments;
-  for (const FixSums& sums : of_fixes) {
-    const Eigen::Vector3d moment =
-        sums.moment - (sums.position / std::max(sums.count, 1.0)).cross(sums.force);
-    moments.emplace_back(moment.end() - triangle(lattice.dimension - 1), moment.end());
-  }
-  return moments;
+  return fieldgrad::reaction_moments(
+      device_, model_.supports, model_.fixes, residual, u, [&](Index node) -> Eigen::Vector3d {
+        return lattice.spacing[0] * lever(lattice, {}, site_of(lattice.nodes, node));
+      });
 }
 
 double SupportedBody::reaction_error(const Array<double>& residual) const {

@@ -12,6 +12,8 @@ const Body& VoxelSpecimen::body() const { return network.body().model.body; }
 
 const Device& VoxelSpecimen::device() const { return network.body().device; }
 
+const std::vector<std::string>& VoxelSpecimen::notes() const { return network.body().model.notes; }
+
 Point VoxelSpecimen::position(Index node) const {
   return body().geometry().position(site_of(body().geometry().nodes(), node));
 }
@@ -31,14 +33,11 @@ std::vector<Index> VoxelSpecimen::nodes_on(const Selection& selection,
 }
 
 std::vector<Index> VoxelSpecimen::held_nodes(int component) const {
-  const std::vector<Prescribed>& entries = network.body().model.supports[component];
-  std::vector<Index> nodes(entries.size());
-  std::ranges::transform(entries, nodes.begin(), &Prescribed::node);
-  return nodes;
+  return network.body().held.nodes_of(component);
 }
 
 std::vector<Index> VoxelSpecimen::nodes_of(const Slot& slot) const {
-  return network.body().nodes_of(slot);
+  return network.body().held.nodes_of(slot);
 }
 
 Specimen::Freedom VoxelSpecimen::freedom() const {
@@ -55,10 +54,8 @@ std::pair<Tensor, Tensor> VoxelSpecimen::field_of(const Slot& slot) const {
   const Problem& problem = network.body().problem;
   const Geometry& geometry = body().geometry();
   const Body whole(problem, geometry, body().storage().law.solid, body().host());
-  const Array<PhaseIndex>& phase = whole.arrays().phase;
   const auto belongs = [&](Index cell) {
-    return slot.part != Slot::Part::material ||
-           whole.phases()[phase.empty() ? 0 : phase[cell]].material == slot.index;
+    return slot.part != Slot::Part::material || whole.phase_of(cell).material == slot.index;
   };
   const Sampler shared(value_at(problem, slot), slot.key, problem.sources, geometry,
                        {.image = problem.image});
@@ -72,10 +69,7 @@ std::pair<Tensor, Tensor> VoxelSpecimen::field_of(const Slot& slot) const {
       values[cell] = belongs(cell) ? sampler(site, cell_centre) : NAN;
     });
   });
-  // Elsewhere it has no effect, but must be a value that it could have.
-  const auto is_missing = [](double value) { return std::isnan(value); };
-  if (const auto any = std::ranges::find_if_not(values, is_missing); any != values.end())
-    std::ranges::replace_if(values, is_missing, double{*any});
+  fill_gaps(values);
   return {Tensor::from(device(), mask), Tensor::from(device(), start)};
 }
 

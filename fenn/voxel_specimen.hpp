@@ -22,6 +22,7 @@ class VoxelSpecimen final : public Specimen {
   std::vector<Index> nodes_on(const Selection& selection, const std::string& key) const override;
   std::vector<Index> held_nodes(int component) const override;
   std::vector<Index> nodes_of(const Slot& slot) const override;
+  const std::vector<std::string>& notes() const override;
   Freedom freedom() const override;
   std::pair<Tensor, Tensor> field_of(const Slot& slot) const override;
   Roughness roughness(const Tensor& mask) const override;

@@ -68,22 +68,6 @@ Medium<double> make_medium(const Device& device, const Body& body, const Materia
   return medium;
 }
 
-std::vector<Index> unknowns_of(const Supports& supports, int component, Index volume) {
-  std::vector<Index> unknowns;
-  unknowns.reserve(supports[component].size());
-  for (const Prescribed& entry : supports[component])
-    unknowns.push_back(component * volume + entry.node);
-  return unknowns;
-}
-
-std::vector<double> gather(const Device& device, const Array<double>& field,
-                           const std::vector<Index>& unknowns) {
-  const Array<Index> where(device, unknowns);
-  const Array<double> values(device, where.size());
-  for_each(device, where.size(), Gather{where.data(), field.data(), values.data()});
-  return values.to_vector();
-}
-
 VoxelSystem::VoxelSystem(const Device& device, const Body& body, const Lattice& lattice,
                          const Supports& supports, const std::vector<Convected>& convection)
     : VoxelSystem(device, body, body.arrays().on(device), lattice, supports, convection) {}

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "fenn/multigrid.hpp"
-#include "fieldgrad/fenn/options.hpp"
+#include "fieldgrad/physics/options.hpp"
 #include "model/loads.hpp"
 #include "model/supports.hpp"
 
@@ -93,12 +93,5 @@ LinearSystem::Balance settle_residual(const Device& device, int components,
                                       const Array<Diagonal>& diagonal, const double* f,
                                       double factor, const double* u, double* r,
                                       const double* expected);
-
-/// Reads a field on the device at some unknowns.
-std::vector<double> gather(const Device& device, const Array<double>& field,
-                           const std::vector<Index>& unknowns);
-
-/// The unknowns that one component's supports prescribe.
-std::vector<Index> unknowns_of(const Supports& supports, int component, Index volume);
 
 }  // namespace fieldgrad

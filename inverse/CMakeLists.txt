@@ -12,5 +12,7 @@ target_sources(fieldgrad_core PRIVATE
   maps.cpp
   observations.cpp
   parameters.cpp
+  rotation.cpp
   scattered.cpp
+  starts.cpp
   uncertainty.cpp)

@@ -5,6 +5,7 @@
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
 #include "inverse/checkpoint.hpp"
+#include "inverse/starts.hpp"
 #include "kernels/tensor/extremes.hpp"
 
 namespace fieldgrad {
@@ -12,6 +13,8 @@ namespace {
 
 // Past this share of the loads, an imbalance shows noise that biases the equilibrium method.
 constexpr double biased_imbalance = 0.03;
+constexpr int stiffenings = 8;
+constexpr double stiffening = 30;
 // Within these, solves stay well conditioned.
 constexpr std::array<double, 2> poisson_range{-0.99, 0.499};
 
@@ -20,9 +23,7 @@ void classify(Parameter& parameter, const Problem& problem, const Slot& slot) {
   const std::string& name = slot.name;
   const bool matrix = name == "stiffness" || name == "conductivity";
   const bool poisson = name == "nu" || name.starts_with("orthotropic.nu");
-  parameter.logarithmic = name == "E" || name == "convection.coefficient" ||
-                          (matrix && slot.row == slot.column) ||
-                          (name.starts_with("orthotropic") && !poisson);
+  parameter.logarithmic = is_modulus(slot) || name == "convection.coefficient";
   parameter.scales_with_force = parameter.logarithmic || matrix ||
                                 (slot.part == Slot::Part::load && name != "convection.ambient");
   if (parameter.logarithmic) parameter.low = 0;
@@ -127,6 +128,19 @@ class Campaign::Model final : public FitModel {
   bool sees_scale() const override {
     return std::ranges::any_of(campaign_.cases_, &LoadCase::has_forces);
   }
+  std::vector<std::vector<double>> other_starts() const override {
+    return plausible_starts(campaign_.cases_.front().problem(), campaign_.slots_,
+                            campaign_.parameters_);
+  }
+
+  double coherence(const std::vector<Var>& values) override {
+    double most = NAN;
+    for (LoadCase& load_case : campaign_.cases_)
+      most = std::fmax(most, load_case.observations().coherence(
+                                 load_case.compare(campaign_.inputs(load_case, values)).residuals));
+    return most;
+  }
+
   FitModel* shortcut() override { return shortcut_.get(); }
 
   OptimiserState state() const override {
@@ -187,12 +201,14 @@ Campaign::Campaign(const Problem& problem, const std::vector<Unknown>& unknowns,
   }
 }
 
-// Unless their noise is given, reactions are taken to be as precise, for their size, as the field.
+// Unless their noise is given, a reaction is taken to be as precise, for its size, as the whole
+// field.
 void Campaign::weigh(const Problem& problem, const std::vector<Experiment>& experiments) {
   double spread = 0;
   double reaction = 0;
   for (const LoadCase& load_case : cases_) {
-    spread = std::max(spread, load_case.spread());
+    spread = std::max(
+        spread, load_case.spread() * std::sqrt(sum(load_case.observations().present()).item()));
     reaction = std::max(reaction, load_case.largest_reaction());
   }
   const bool has_field = std::ranges::any_of(
@@ -238,7 +254,29 @@ Inputs Campaign::inputs(const LoadCase& load_case, const std::vector<Var>& value
   return inputs;
 }
 
+// A large deformation may have no solution with moduli that start far too low.
+void Campaign::stiffen_starts() {
+  for (int round = 0;
+       round < stiffenings && cases_.front().problem().physics == Physics::neo_hookean; ++round) {
+    try {
+      for (LoadCase& load_case : cases_) load_case.compare(inputs(load_case, starts()));
+      return;
+    } catch (const ConvergenceError&) {
+      const auto can_rise = [](const Parameter& p) {
+        return p.logarithmic && extremes_of(p.start).greatest < p.high;
+      };
+      if (std::ranges::none_of(parameters_, can_rise)) throw;
+      for (Parameter& p : parameters_) {
+        if (can_rise(p))
+          p.start =
+              (p.start * std::min(stiffening, p.high / extremes_of(p.start).greatest)).value();
+      }
+    }
+  }
+}
+
 Fitted Campaign::fit() {
+  stiffen_starts();
   for (LoadCase& load_case : cases_) load_case.check_signs(inputs(load_case, starts()));
   Model model(*this, method_);
   if (model.signal() > 0) {

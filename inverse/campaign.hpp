@@ -31,6 +31,7 @@ class Campaign {
  private:
   class Model;
 
+  void stiffen_starts();
   void weigh(const Problem& problem, const std::vector<Experiment>& experiments);
 
   Method method_;

@@ -31,6 +31,11 @@ constexpr double shortcut_tolerance = 5e-3;
 constexpr double sharp_knee = 0.3;
 constexpr double sharp_factor = 3;
 constexpr double poor_fit = 0.3;
+// Residuals more coherent than these call for other starts and, above a share of the signal, a
+// note.
+constexpr double suspect = 1.1, telling = 1.6, telling_share = 0.01;
+// The steps that one start has while others wait.
+constexpr double steps_per_start = 60;
 
 double norm(const Var& x) { return std::sqrt(dot(x, x).item()); }
 
@@ -58,8 +63,9 @@ Parameters with_scales(FitModel& model, const std::vector<Parameter>& list) {
 }
 
 // First the moduli move together, so that wrong units cannot lead the others astray, and then all
-// unknowns move as constants, by Gauss-Newton. Fields then go through stages of falling weight,
-// each for the noise that the last one's residual implies, until that stops falling.
+// unknowns move as constants, by Gauss-Newton, from other starts too if more than noise is left.
+// Fields then go through stages of falling weight, each for the noise that the last one's residual
+// implies, until that stops falling.
 class Fit {
  public:
   Fit(FitModel& model, const std::vector<Parameter>& list, const FitOptions& options)
@@ -67,10 +73,11 @@ class Fit {
         options_(options),
         parameters_(with_scales(model, list)),
         x_(parameters_.start()),
+        best_(x_),
         checkpoint_(options.checkpoint, fingerprint()) {
     for (const Parameter& parameter : list) moduli_.push_back(parameter.logarithmic ? 1 : 0);
-    const bool scales = model.sees_scale() && list.size() > 1 && std::ranges::max(moduli_) > 0;
-    begin_uniform(scales ? Phase::scale : Phase::uniform);
+    if (!parameters_.has_fields()) starts_ = model.other_starts();
+    begin_attempt();
   }
 
   Fitted run() {
@@ -125,6 +132,46 @@ class Fit {
   // The noise that would leave the last misfit.
   double level() const { return std::sqrt(2 * result_.history.back() / square_); }
 
+  std::vector<Var> values(const Tensor& x) const {
+    return parameters_.values(parameters_.coordinates(x));
+  }
+
+  void begin_attempt() {
+    const bool scales = model_.sees_scale() && moduli_.size() > 1 && std::ranges::max(moduli_) > 0;
+    attempt_steps_ = 0;
+    begin_uniform(scales ? Phase::scale : Phase::uniform);
+  }
+
+  // After the last start, the best is taken up again unless it has just converged.
+  void next_attempt(bool converged) {
+    std::string refusal;
+    const auto try_here = [&] {
+      return try_point([&](const Var& at) { return residuals(at.value()); }, x_, refusal);
+    };
+    const Var r = try_here();
+    const double loss = r ? dot(r, r).item() / 2 : DBL_MAX;
+    const bool better = loss < (1 - options_.tolerance) * best_loss_;
+    if (better) {
+      best_ = x_;
+      best_loss_ = loss;
+      if (is_clean() || (converged && model_.coherence(values(x_)) < suspect))
+        attempt_ = starts_.size();
+    }
+    while (attempt_ < starts_.size()) {
+      x_ = parameters_.at(starts_[attempt_++]);
+      if (try_here()) return begin_attempt();
+    }
+    x_ = best_;
+    ++attempt_;
+    if (better && converged) {
+      phase_ = Phase::done;
+    } else {
+      begin_uniform(Phase::uniform);
+    }
+  }
+
+  bool has_other_starts() const { return !starts_.empty() && attempt_ <= starts_.size(); }
+
   void begin_uniform(Phase phase) {
     phase_ = phase;
     Bounds room = parameters_.shift_bounds(x_);
@@ -150,11 +197,20 @@ class Fit {
 
   void advance() {
     if (phase_ <= Phase::uniform) {
-      if (uniform_->step([&](const Var& x) { return residuals(x_, shifts_of(x)); }))
-        return result_.history.push_back(uniform_->loss());
+      bool moved = false;
+      try {
+        moved = uniform_->step([&](const Var& x) { return residuals(x_, shifts_of(x)); });
+      } catch (const ConvergenceError&) {
+        if (!has_other_starts()) throw;
+        return next_attempt(false);
+      }
+      if (moved) result_.history.push_back(std::min(uniform_->loss(), result_.history.back()));
+      if (moved && (!has_other_starts() || ++attempt_steps_ < steps_per_start)) return;
       x_ = parameters_.shifted(x_, shifts_of(uniform_->x()).value());
       if (phase_ == Phase::scale) {
         begin_uniform(Phase::uniform);
+      } else if (has_other_starts()) {
+        next_attempt(!moved && uniform_->obstacle().empty());
       } else if (!parameters_.has_fields()) {
         phase_ = Phase::done;
       } else if (FitModel* shortcut = model_.shortcut()) {
@@ -231,10 +287,13 @@ class Fit {
 
   OptimiserState state() const {
     const Device& device = x_.device();
-    OptimiserState state{{"x", x_},
-                         {"history", Tensor::from(device, result_.history)},
-                         {"progress", Tensor::from(device, {static_cast<double>(phase_), square_,
-                                                            level_before_, shortcut_steps_})}};
+    OptimiserState state{
+        {"x", x_},
+        {"best", best_},
+        {"history", Tensor::from(device, result_.history)},
+        {"progress",
+         Tensor::from(device, {static_cast<double>(phase_), square_, level_before_, shortcut_steps_,
+                               static_cast<double>(attempt_), attempt_steps_, best_loss_})}};
     if (phase_ <= Phase::uniform) nest(state, "uniform.", uniform_->state());
     nest(state, "model.", model_.state());
     if (stage_) nest(state, "stage.", stage_->state());
@@ -250,6 +309,10 @@ class Fit {
     square_ = numbers.at(1);
     level_before_ = numbers.at(2);
     shortcut_steps_ = numbers.at(3);
+    attempt_ = static_cast<std::size_t>(numbers.at(4));
+    attempt_steps_ = numbers.at(5);
+    best_loss_ = numbers.at(6);
+    best_ = saved(state, "best", x_);
     if (phase_ <= Phase::uniform) {
       begin_uniform(phase_);
       uniform_->restore(unnest(state, "uniform."));
@@ -262,10 +325,12 @@ class Fit {
 
   Fitted conclude() {
     if (phase_ <= Phase::uniform) x_ = parameters_.shifted(x_, shifts_of(uniform_->x()).value());
+    if (phase_ <= Phase::uniform && uniform_->loss() > best_loss_) x_ = best_;
     const bool blocked = !parameters_.has_fields() && !uniform_->obstacle().empty();
     result_.converged = phase_ == Phase::done && !blocked;
     result_.iterations = iterations();
-    result_.misfit = result_.history.back();
+    const Var left = residuals(x_);
+    result_.misfit = dot(left, left).item() / 2;
     const NoiseResponse response(model_, parameters_, x_, false);
     const double freedom =
         response.square - response.variance * static_cast<double>(parameters_.count());
@@ -285,6 +350,13 @@ class Fit {
           fmt::format("The residual is {:.0f}% of the signal; check the axes, the scale, the "
                       "supports and the loads.",
                       100 * share));
+    } else if (share > telling_share && !parameters_.has_fields() &&
+               model_.coherence(values(x_)) > telling) {
+      result_.notes.push_back(fmt::format(
+          "The residual, {:.2g}% of the signal, varies smoothly and is therefore not noise alone. "
+          "Look at its picture; the model may not suit the data, and the standard errors are too "
+          "small.",
+          100 * share));
     } else if (model_.knows_noise() && result_.noise > understated) {
       result_.notes.push_back(
           fmt::format("The residual is {:.3g} times the given noise; that is too low, or the model "
@@ -295,13 +367,13 @@ class Fit {
            model_.knows_noise() ? std::fmax(result_.noise, 1) : result_.noise, result_);
     for (Index n = 0; n < parameters_.count() && stage_; ++n)
       result_.unknowns[n].weight = stage_->weight(n);
-    return {result_, parameters_.values(parameters_.coordinates(x_))};
+    return {result_, values(x_)};
   }
 
   FitModel& model_;
   const FitOptions& options_;
   Parameters parameters_;
-  Tensor x_;
+  Tensor x_, best_;
   FitResult result_;
   Phase phase_ = Phase::uniform;
   std::vector<double> moduli_;  // One for each parameter that is one, else zero.
@@ -310,6 +382,10 @@ class Fit {
   double square_ = 0;  // See NoiseResponse.
   double level_before_ = 0;
   double shortcut_steps_ = 0;
+  std::vector<std::vector<double>> starts_;
+  std::size_t attempt_ = 0;  // How many of those were begun, and one more after the last.
+  double attempt_steps_ = 0;
+  double best_loss_ = DBL_MAX;
   Checkpoint checkpoint_;
 };
 

@@ -1,8 +1,8 @@
 // Fits any differentiable model to data.
 #pragma once
 
-#include "fieldgrad/inverse/inputs.hpp"
 #include "fieldgrad/model/problem.hpp"
+#include "fieldgrad/physics/inputs.hpp"
 #include "inverse/parameters.hpp"
 
 namespace fieldgrad {
@@ -24,6 +24,12 @@ class FitModel {
   /// Where its solvers start.
   virtual OptimiserState state() const = 0;
   virtual void restore(const OptimiserState& state) = 0;
+
+  /// Starts to try, each with a number for every constant, if a fit leaves more than noise.
+  virtual std::vector<std::vector<double>> other_starts() const { return {}; }
+  /// How far the residuals exceed what is noise by their differences between neighbours. It is
+  /// about one for noise, and NaN if that cannot be told.
+  virtual double coherence(const std::vector<Var>& /*values*/) { return NAN; }
 
   /// A far cheaper model, if there is one, that has the same optimum for clean data.
   virtual FitModel* shortcut() { return nullptr; }

@@ -60,6 +60,15 @@ Problem combined(Problem problem, const Experiment& experiment, const std::strin
   return problem;
 }
 
+bool may_turn(const Problem& problem, const Measured& measured, const std::vector<Slot>& taken) {
+  if (problem.physics == Physics::heat || problem.physics == Physics::neo_hookean) return false;
+  std::ptrdiff_t held = 0;
+  for (int fix = 0; fix < std::ssize(problem.fixes); ++fix)
+    held += std::ranges::count_if(slots_of(problem, Slot::Part::fix, fix),
+                                  [](const Slot& slot) { return slot.acts_on(true); });
+  return measured.remove_rigid_motion || held == std::ssize(taken);
+}
+
 }  // namespace
 
 LoadCase::LoadCase(const Problem& shared, const Experiment& experiment, int index,
@@ -71,7 +80,8 @@ LoadCase::LoadCase(const Problem& shared, const Experiment& experiment, int inde
       make_(std::move(make)),
       problem_(combined(shared, experiment, prefix_, measured_slots_)),
       specimen_(make_(problem_)),
-      observations_(experiment.measured, *specimen_, problem_.sources, measured_key_),
+      observations_(experiment.measured, *specimen_, problem_.sources, measured_key_,
+                    may_turn(problem_, experiment.measured, measured_slots_)),
       supports_(measured_supports(*specimen_, measured_slots_)) {
   place_reactions(experiment.measured);
   find_rigid_motions(experiment.measured.remove_rigid_motion);
@@ -109,6 +119,15 @@ LoadCase::Supports LoadCase::measured_supports(const Specimen& specimen,
 }
 
 void LoadCase::place_reactions(const Measured& measured) {
+  const auto is_fixed_there = [&](const Selection& on, int component) {
+    return std::ranges::any_of(problem_.fixes, [&](const Fix& fix) {
+      const Value& value = problem_.physics == Physics::heat
+                               ? fix.temperature
+                               : *std::array{&fix.ux, &fix.uy, &fix.uz}.at(component);
+      return value && (fix.on.sides.empty() ||
+                       std::ranges::find_first_of(fix.on.sides, on.sides) != fix.on.sides.end());
+    });
+  };
   const Shape shape = specimen_->node_shape();
   const Index volume = std::accumulate(shape.begin(), shape.end(), Index{1}, std::multiplies{});
   std::vector<SparseMap::Entry> entries;
@@ -118,9 +137,12 @@ void LoadCase::place_reactions(const Measured& measured) {
       throw InputError(problem_.sources(key),
                        "a reaction must be a finite number, along an axis that the problem has");
     std::vector<Index> nodes;
-    std::ranges::set_intersection(specimen_->nodes_on(on, key), specimen_->held_nodes(component),
+    const std::vector<Index> selected = specimen_->nodes_on(on, key);
+    std::ranges::set_intersection(selected, specimen_->held_nodes(component),
                                   std::back_inserter(nodes));
-    if (nodes.empty()) {
+    // The edge of a side is often held by the next side's fix.
+    if (nodes.empty() || (!on.sides.empty() && !is_fixed_there(on, component) &&
+                          2 * nodes.size() < selected.size())) {
       throw InputError(problem_.sources(key),
                        "a reaction is measured where no [[fix]] holds that component; add one "
                        "there, which may take \"measured\" values");

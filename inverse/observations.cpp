@@ -6,6 +6,7 @@
 #include <numeric>
 #include <utility>
 
+#include "inverse/rotation.hpp"
 #include "kernels/text.hpp"
 
 namespace fieldgrad {
@@ -55,7 +56,7 @@ bool has_any(const NdArray& values, Index row, int components) {
 }  // namespace
 
 Observations::Observations(const Measured& measured, const Specimen& specimen,
-                           const Sources& sources, const std::string& key)
+                           const Sources& sources, const std::string& key, bool may_turn)
     : specimen_(specimen) {
   const Shape shape = specimen.node_shape();
   nodes_ = std::accumulate(shape.begin(), shape.end(), Index{1}, std::multiplies{});
@@ -73,6 +74,8 @@ Observations::Observations(const Measured& measured, const Specimen& specimen,
             ? "no measured value lies in the body, which spans " + specimen.describe_extent()
             : "nothing is measured; give points, a field on nodes, or reactions");
   }
+
+  if (may_turn && measured.finite_rotation) take_out_rotation(points_);
 
   if (std::ssize(shares_) == count()) {
     point_of_node_.assign(nodes_, -1);
@@ -112,7 +115,8 @@ void Observations::take_field(const Measured& measured, const Sources& sources,
     first = node % jump / run * run;
     field_shape_.erase(across);
   }
-  if (components > 1) field_shape_.push_back(components);
+  if (components > 1 || (dimension == 1 && measured.field.shape().size() == 2))
+    field_shape_.push_back(components);
   if (measured.field.shape() != field_shape_) {
     throw InputError(
         sources(key + (components > 1 ? ".displacement" : ".temperature")),
@@ -197,6 +201,38 @@ std::vector<Index> Observations::measured_nodes(int component) const {
   return nodes;
 }
 
+const Observations::Cloud& Observations::cloud_of(int component) const {
+  if (clouds_.contains(component)) return clouds_.at(component);
+  std::vector<Index> usable;
+  std::vector<Point> positions;
+  for (Index n = 0; n < count(); ++n) {
+    if (!has(n, component)) continue;
+    usable.push_back(n);
+    positions.push_back(point_at(points_.positions, n));
+  }
+  return clouds_
+      .try_emplace(component, std::move(usable), ScatteredInterpolation(std::move(positions)))
+      .first->second;
+}
+
+double Observations::coherence(const NdArray& at_points) const {
+  constexpr Index fewest = 20, sampled = 4000;
+  if (count() < fewest) return NAN;
+  const int components = specimen_.components();
+  double own = 0;
+  double between = 0;
+  for (int c = 0; c < components; ++c) {
+    const auto& [usable, cloud] = cloud_of(c);
+    for (Index n = 0; n < std::ssize(usable); n += 1 + count() / sampled) {
+      const double here = at_points[usable[n] * components + c];
+      const double there = at_points[usable[cloud.neighbour_of(n)] * components + c];
+      own += here * here + there * there;
+      between += (here - there) * (here - there);
+    }
+  }
+  return std::sqrt(own / between);
+}
+
 SparseMap Observations::interpolation(int component, const std::vector<Index>& nodes,
                                       const std::string& source) {
   std::vector<SparseMap::Entry> entries;
@@ -206,18 +242,7 @@ SparseMap Observations::interpolation(int component, const std::vector<Index>& n
       entries.push_back({row, component * count() + own});
       continue;
     }
-    if (!clouds_.contains(component)) {
-      std::vector<Index> usable;
-      std::vector<Point> positions;
-      for (Index n = 0; n < count(); ++n) {
-        if (!has(n, component)) continue;
-        usable.push_back(n);
-        positions.push_back(point_at(points_.positions, n));
-      }
-      clouds_.try_emplace(component, std::move(usable),
-                          ScatteredInterpolation(std::move(positions)));
-    }
-    const auto& [usable, cloud] = clouds_.at(component);
+    const auto& [usable, cloud] = cloud_of(component);
     const std::vector<NodeShare> shares = cloud.shares_at(specimen_.position(nodes[row]));
     if (shares.empty()) {
       throw InputError(

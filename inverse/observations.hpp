@@ -11,9 +11,10 @@ namespace fieldgrad {
 /// (component, point), with zero for what was not measured.
 class Observations {
  public:
-  /// Throws InputError. `key` is that of `measured`, as for Sources.
+  /// Throws InputError. `key` is that of `measured`, as for Sources. If `may_turn`, the model is
+  /// linear and blind to rigid motion.
   Observations(const Measured& measured, const Specimen& specimen, const Sources& sources,
-               const std::string& key);
+               const std::string& key, bool may_turn);
 
   const Points& points() const { return points_; }
   Index count() const { return points_.values.shape()[0]; }
@@ -30,6 +31,9 @@ class Observations {
   SparseMap interpolation(int component, const std::vector<Index>& nodes,
                           const std::string& source);
 
+  /// As for FitModel, of values at the points with components last.
+  double coherence(const NdArray& at_points) const;
+
   /// Values at the points, with components last, in the shape of the given field, if there was one.
   NdArray as_field(const NdArray& at_points) const;
 
@@ -37,6 +41,9 @@ class Observations {
   void take_field(const Measured& measured, const Sources& sources, const std::string& key);
   void take_points(const Measured& measured, const Sources& sources, const std::string& key);
   bool has(Index point, int component) const;
+  /// The points that have a component, and how to interpolate between them.
+  using Cloud = std::pair<std::vector<Index>, ScatteredInterpolation>;
+  const Cloud& cloud_of(int component) const;
 
   const Specimen& specimen_;
   Index nodes_;
@@ -47,8 +54,7 @@ class Observations {
   std::vector<Index> field_offsets_;  // Of each point.
   SparseMap sampler_;
   Tensor data_, present_;
-  // For each component: the points that have it, and how to interpolate between them.
-  std::map<int, std::pair<std::vector<Index>, ScatteredInterpolation>> clouds_;
+  mutable std::map<int, Cloud> clouds_;
 };
 
 }  // namespace fieldgrad

@@ -58,6 +58,12 @@ Parameters::Parameters(std::vector<Parameter> list, std::vector<double> scales)
   start_ = concatenate(parts).value();
 }
 
+Tensor Parameters::at(std::vector<double> values) const {
+  for (Index n = 0; n < count(); ++n)
+    values[n] = list_[n].logarithmic ? std::log(values[n]) : values[n] / scales_[n];
+  return bounded(Tensor::from(start_.device(), values), bounds());
+}
+
 Bounds Parameters::bounds() const {
   std::vector<Var> low;
   std::vector<Var> high;

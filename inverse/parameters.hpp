@@ -44,6 +44,8 @@ class Parameters {
   double scale(Index n) const { return scales_[n]; }
 
   const Tensor& start() const { return start_; }
+  /// The x, within the bounds, at which constants have these values.
+  Tensor at(std::vector<double> values) const;
   Bounds bounds() const;
   /// The entries of x, or of anything in its shape, that belong to one.
   Var part(const Var& x, Index n) const;

@@ -66,6 +66,15 @@ ScatteredInterpolation& ScatteredInterpolation::operator=(ScatteredInterpolation
     default;
 ScatteredInterpolation::~ScatteredInterpolation() = default;
 
+Index ScatteredInterpolation::neighbour_of(Index point) const {
+  if (!cloud_->tree) return point;
+  const VectorXd centre = cloud_->points.row(point);
+  std::array<Index, 2> nearest{};
+  std::array<double, 2> squares{};
+  cloud_->tree->query(centre.data(), 2, nearest.data(), squares.data());
+  return nearest[nearest[0] == point ? 1 : 0];
+}
+
 std::vector<NodeShare> ScatteredInterpolation::shares_at(const Point& target) const {
   if (!cloud_->tree) return {};
   const VectorXd centre = Eigen::Vector3d(target.data())(cloud_->axes);

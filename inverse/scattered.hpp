@@ -19,6 +19,9 @@ class ScatteredInterpolation {
   /// them that their noise would be much amplified.
   std::vector<NodeShare> shares_at(const Point& target) const;
 
+  /// The point that is nearest to one of them, or itself if there is no other.
+  Index neighbour_of(Index point) const;
+
  private:
   struct Cloud;
   std::unique_ptr<Cloud> cloud_;

@@ -39,6 +39,8 @@ class Specimen {
   /// Such as "x from 0 to 1, y from 0 to 2".
   virtual std::string describe_extent() const = 0;
 
+  virtual const std::vector<std::string>& notes() const = 0;
+
   /// All lists of nodes rise. `key` is as for Sources.
   virtual std::vector<Index> nodes_on(const Selection& selection, const std::string& key) const = 0;
   virtual std::vector<Index> held_nodes(int component) const = 0;
@@ -56,6 +58,14 @@ class Specimen {
   virtual OptimiserState state() const = 0;
   virtual void restore(const OptimiserState& state) = 0;
 };
+
+/// Where a field has no effect, it must still have a value that it could have. This replaces NaN by
+/// one.
+inline void fill_gaps(std::span<double> values) {
+  const auto is_missing = [](double value) { return std::isnan(value); };
+  if (const auto any = std::ranges::find_if_not(values, is_missing); any != values.end())
+    std::ranges::replace_if(values, is_missing, double{*any});
+}
 
 using MakeSpecimen = std::function<std::unique_ptr<Specimen>(const Problem&)>;
 

@@ -17,7 +17,7 @@ using Eigen::VectorXd;
 
 // A unit change of the coordinates that moves the model by less than this share of the signal is
 // not seen at all.
-constexpr double unseen = 1e-6;
+constexpr double unseen = 1e-6, unseen_beside_fields = 1e-3;
 // A combination is free if more than this share of it lies along such changes.
 constexpr double leak = 1e-3;
 // A standard error past these leaves a modulus open within a factor of seven, at two of them either
@@ -41,7 +41,11 @@ class Spread {
     const Eigen::SelfAdjointEigenSolver<MatrixXd> modes(
         Eigen::Map<const MatrixXd>(at.gram.data(), count, count));
     const Eigen::ArrayXd values = modes.eigenvalues();
-    const double least = std::max(std::pow(unseen * model.signal(), 2), 1e-14 * values.maxCoeff());
+    // A field that fits noise makes the body uneven, which lends any constant a faint effect.
+    const double faint = parameters.has_fields() ? std::fmax(unseen_beside_fields * model.signal(),
+                                                             noise / widest_logarithm)
+                                                 : unseen * model.signal();
+    const double least = std::max(faint * faint, 1e-14 * values.maxCoeff());
     null_ = modes.eigenvectors().leftCols((values <= least).count());
     covariance_ = MatrixXd::Constant(count, count, NAN);
     if (parameters.has_fields()) return;
@@ -84,7 +88,7 @@ class Spread {
   MatrixXd null_, covariance_;
 };
 
-void add_notes(FitResult& result) {
+void add_notes(FitResult& result, bool sees_scale) {
   std::vector<std::string> open;
   for (const Estimate& estimate : result.unknowns) {
     if (!estimate.determined) open.push_back(estimate.key);
@@ -94,7 +98,11 @@ void add_notes(FitResult& result) {
                     "bounds, the units and the model.",
                     estimate.key, estimate.value));
   }
-  if (!result.scale_determined) {
+  if (!result.scale_determined && sees_scale) {
+    result.notes.emplace_back(
+        "The scale is not determined: all moduli and unknown loads could be multiplied by one "
+        "factor. Fix one of them.");
+  } else if (!result.scale_determined) {
     result.notes.emplace_back(
         "The scale is not determined: with no known load and no measured reaction, the data give "
         "only "
@@ -133,10 +141,15 @@ void assess(FitModel& model, const Parameters& parameters, const Tensor& x, doub
     estimate.network = parameters.network(x, n);
     if (estimate.determined && !parameter.is_field()) {
       estimate.value = parameter.logarithmic ? std::exp(means[n]) : parameters.scale(n) * means[n];
+      if (parameter.unknown.key.find(".orientation") != std::string::npos &&
+          !parameter.unknown.bounds)
+        estimate.value = std::remainder(estimate.value, 360);
       estimate.standard_error =
           (parameter.logarithmic ? estimate.value : parameters.scale(n)) * error;
       estimate.on_bound = spread.gradient[n] > 0 ? below[n] > -1e-12 : above[n] < 1e-12;
     }
+    if (parameter.is_field() && parameter.unknown.bounds && (below[n] > -1e-12 || above[n] < 1e-12))
+      result.notes.push_back(fmt::format("The field {} reaches one of its bounds.", estimate.key));
     if (estimate.determined || !parameter.logarithmic) continue;
 
     const auto gives_ratio = [&](Index other) {
@@ -158,7 +171,7 @@ void assess(FitModel& model, const Parameters& parameters, const Tensor& x, doub
                         ? spread.correlation(i, j)
                         : NAN);
   }
-  add_notes(result);
+  add_notes(result, model.sees_scale());
 }
 
 }  // namespace fieldgrad

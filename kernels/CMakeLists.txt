@@ -1,5 +1,13 @@
-set(instances anisotropic_conduction anisotropic_elasticity conduction derivatives elasticity
-  neo_hookean)
+set(instances
+  mesh/instances/boxes
+  mesh/instances/changes
+  mesh/instances/simplices
+  voxel/instances/anisotropic_conduction
+  voxel/instances/anisotropic_elasticity
+  voxel/instances/conduction
+  voxel/instances/derivatives
+  voxel/instances/elasticity
+  voxel/instances/neo_hookean)
 
 target_sources(fieldgrad_core PRIVATE
   device.cpp
@@ -8,6 +16,7 @@ target_sources(fieldgrad_core PRIVATE
   cpu/backend.cpp
   layers/convolution_cpu.cpp
   layers/product_cpu.cpp
+  mesh/elements.cpp
   tensor/tensor.cpp
   voxel/derivatives.cpp
   voxel/operators.cpp
@@ -20,6 +29,7 @@ set(device_sources
   layers/convolution_cuda.cu
   layers/layer_ops.cu
   layers/product_cuda.cu
+  mesh/partials.cu
   tensor/axes.cu
   tensor/descent.cu
   tensor/pointwise.cu
@@ -33,10 +43,11 @@ set(device_sources
   voxel/variation.cu)
 list(TRANSFORM device_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 
-foreach(name IN LISTS instances)
-  target_sources(fieldgrad_core PRIVATE voxel/instances/${name}.cpp)
+foreach(instance IN LISTS instances)
+  cmake_path(GET instance FILENAME name)
+  target_sources(fieldgrad_core PRIVATE ${instance}.cpp)
   file(CONFIGURE OUTPUT ${name}.cu CONTENT
-    "#define FIELDGRAD_DEVICE_PASS\n#include \"kernels/voxel/instances/${name}.cpp\"  // NOLINT\n")
+    "#define FIELDGRAD_DEVICE_PASS\n#include \"kernels/${instance}.cpp\"  // NOLINT\n")
   list(APPEND device_sources "${CMAKE_CURRENT_BINARY_DIR}/${name}.cu")
 endforeach()
 set(FIELDGRAD_DEVICE_SOURCES "${device_sources}" PARENT_SCOPE)
@@ -44,8 +55,9 @@ set(FIELDGRAD_DEVICE_SOURCES "${device_sources}" PARENT_SCOPE)
 if(FIELDGRAD_WITH_CUDA)
   add_library(fieldgrad_cuda OBJECT ${device_sources})
   target_link_libraries(fieldgrad_cuda PRIVATE fieldgrad_options)
-  # The neo-Hookean tangent in double needs more registers than there are. It runs only to check
-  # the tuned one's solutions, a few times in each adjoint solve.
-  set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/derivatives.cu" PROPERTIES
-    COMPILE_OPTIONS -Xptxas=--disable-warnings)
+  # Second derivatives in double, and hexahedra with free nodes, need more registers than there are.
+  foreach(name boxes changes derivatives)
+    set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/${name}.cu" PROPERTIES
+      COMPILE_OPTIONS -Xptxas=--disable-warnings)
+  endforeach()
 endif()

@@ -1,5 +1,6 @@
 target_sources(fieldgrad_core PRIVATE
   body.cpp
+  composition.cpp
   connectivity.cpp
   expression.cpp
   free_motions.cpp
@@ -8,6 +9,7 @@ target_sources(fieldgrad_core PRIVATE
   linkage.cpp
   loads.cpp
   location.cpp
+  mesh_shapes.cpp
   particles.cpp
   phases.cpp
   problem.cpp

@@ -1,117 +1,25 @@
 #pragma once
 
-#include "kernels/voxel/materials.hpp"
-#include "model/phases.hpp"
+#include "model/composition.hpp"
 
 namespace fieldgrad {
 
-/// The cells that statistics are kept for: those of a label or, without labels, of a material.
-struct Group {
-  std::optional<std::int64_t> label;
-  int material = 0;  ///< The first that it has.
-  Index cells = 0;
-};
-
-/// Which law a problem needs and how its constants are stored, which takes no look at any cell.
-struct Storage {
-  LawKind law;
-  bool proportional = false;  ///< Every material has the same Poisson's ratio.
-  double ratio = 0;           ///< If so, lambda over mu.
-  int varying = 0;            ///< How many properties vary within a material.
-};
-
-/// `solid` chooses between the problem's displacement and its temperature.
-Storage plan_storage(const Problem& problem, int dimension, bool solid);
-
-/// The arrays behind CellMaterials, on one device.
-struct MaterialArrays {
-  Array<PhaseIndex> phase;
-  Array<PhaseRow> rows;
-  Array<double> modulus, poisson, expansion;
-  bool plane_stress = false;
-
-  CellMaterials view() const {
-    return {phase.data(),   rows.data(),      modulus.data(),
-            poisson.data(), expansion.data(), plane_stress};
-  }
-
-  MaterialArrays on(const Device& device) const {
-    return {phase.on(device),   rows.on(device),      modulus.on(device),
-            poisson.on(device), expansion.on(device), plane_stress};
-  }
-};
-
-/// A scalar property of isotropic materials.
-struct MaterialProperty {
-  const char* name;
-  Value Material::* given;
-  double Isotropic::* value;
-  Array<double> MaterialArrays::* per_cell;
-  double above, below;  ///< It lies strictly between these.
-  const char* requirement;
-};
-
-/// The conductivity; or E, nu and, for thermoelasticity, the expansion.
-std::vector<MaterialProperty> properties_of(const Problem& problem, bool solid);
-
-/// How stiff or conductive a body is, as its solver needs to know.
-struct Moduli {
-  double greatest = 0, least = 0;
-  /// A cell's is its own if that is given and positive, and otherwise its phase's.
-  std::vector<double> of_phase{};
-  Array<double> of_cell{};  ///< On any device.
-
-  double contrast() const { return greatest / least; }
-};
-
-/// A grid and the material in each of its cells, checked, on the host.
-class Body {
+/// A grid and the material in each of its cells.
+class Body : public Composition {
  public:
   /// Throws InputError.
   Body(const Problem& problem, const Geometry& geometry, bool solid, const Device& host);
 
-  const Device& host() const { return host_; }
   const Geometry& geometry() const { return geometry_; }
-  const Storage& storage() const { return storage_; }
-  int components() const { return storage_.law.components(); }
-  const MaterialArrays& arrays() const { return arrays_; }
-  /// As the problem states them, before any cell is left out.
-  const std::vector<Phase>& phases() const { return phases_; }
-  /// How many cells of each have not been left out.
-  const std::vector<Index>& cells_kept() const { return cells_kept_; }
-  const std::vector<Group>& groups() const { return groups_; }
-  const std::vector<std::string>& notes() const { return notes_; }
+  int components() const { return storage().law.components(); }
 
-  const Moduli& moduli() const { return moduli_; }
-
-  bool has_voids() const { return solid_cells_ < geometry_.cells().count(); }
-  Index solid_cells() const { return solid_cells_; }
-  Index cells_left_out() const { return cells_left_out_; }
-  bool is_solid(Index cell) const {
-    return arrays_.phase.empty() || solid_[arrays_.phase[cell]] != 0;
-  }
-  /// For each row of the table of phases.
-  const char* solid_rows() const { return solid_.data(); }
+  using Composition::is_solid;
   /// False outside the grid too.
   bool is_solid(const Site& cell) const;
   bool touches_material(const Site& node) const;
 
-  /// Makes the solid cells [first, last) void.
-  void leave_out(Index first, Index last);
-
  private:
-  Device host_;
   Geometry geometry_;
-  Storage storage_;
-  MaterialArrays arrays_;
-  std::vector<Phase> phases_;
-  std::vector<Index> cells_kept_;
-  std::vector<Group> groups_;
-  std::vector<char> solid_;  // Of each row.
-  std::vector<std::string> notes_;
-  Moduli moduli_;
-  Index solid_cells_ = 0;
-  Index cells_left_out_ = 0;
 };
 
 }  // namespace fieldgrad

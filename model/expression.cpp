@@ -66,10 +66,10 @@ Expression::Expression(std::string text, std::string source, int dimension, bool
     for (const auto& [name, place] : formula.GetUsedVar()) parser_->used.insert(name);
     formula.Eval();
   } catch (const mu::ParserError& error) {
-    refuse(
-        fmt::format("cannot be read ({}); it may use {}{}, pi, + - * / ^, comparisons, && and ||, "
-                    "and functions such as sin and sqrt",
-                    error.GetMsg(), dimension == 2 ? "x, y" : "x, y, z", has_grey ? ", grey" : ""));
+    refuse(fmt::format(
+        "cannot be read ({}); it may use {}{}, pi, + - * / ^, comparisons, && and ||, "
+        "and functions such as sin and sqrt",
+        error.GetMsg(), std::string_view("x, y, z", 3 * dimension - 2), has_grey ? ", grey" : ""));
   }
   if (formula.GetNumResults() != 1)
     refuse("has a comma outside a function; write decimals with a point");

@@ -234,8 +234,8 @@ void check_load_keys(const Problem& problem, int dimension) {
             "1 ? 5 : 0\"");
       }
       if (kind.entries != 0 && std::cmp_not_equal(kind.entries, dimension)) {
-        refuse(fmt::format(" has {} components, but a {}D grid needs {}", kind.entries, dimension,
-                           dimension));
+        refuse(fmt::format(" has {} components, but a problem in {}D needs {}", kind.entries,
+                           dimension, dimension));
       }
     }
   }

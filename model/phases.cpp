@@ -238,6 +238,12 @@ void check_coverage(const Problem& problem, const Geometry& geometry, bool label
 bool has_labels(const Problem& problem, const Geometry& geometry) {
   for (std::size_t m = 0; m < problem.materials.size(); ++m) {
     const Material& material = problem.materials[m];
+    if (!material.groups.empty()) {
+      throw InputError(
+          problem.sources(fmt::format("material[{}].label", m)),
+          fmt::format("label = \"{}\" must be a whole number; names are for a mesh's groups",
+                      material.groups[0]));
+    }
     if (material.label.empty() && !material.orientation.euler_by_label) continue;
     if (problem.image) return true;
     throw InputError(problem.sources(fmt::format("material[{}].label", m)),

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
 #include "model/sampler.hpp"
 #include "model/selection.hpp"
@@ -25,9 +26,7 @@ void check_keys(const Problem& problem, std::size_t index, int dimension) {
   const bool moves = problem.physics != Physics::heat;
   const bool conducts =
       problem.physics == Physics::heat || problem.physics == Physics::thermoelasticity;
-  const std::string usable = std::string(!moves           ? ""
-                                         : dimension == 2 ? "ux, uy"
-                                                          : "ux, uy, uz") +
+  const std::string usable = std::string("ux, uy, uz", moves ? 4 * dimension - 2 : 0) +
                              (moves && conducts ? ", " : "") + (conducts ? "temperature" : "");
   bool any = false;
   for (int c = 0; c < 4; ++c) {
@@ -46,7 +45,7 @@ void check_keys(const Problem& problem, std::size_t index, int dimension) {
 
 // Sorts by node, and keeps the first of the entries for each.
 void settle(std::vector<Prescribed>& entries, const char* name, double scale,
-            const Problem& problem, const Geometry& geometry) {
+            const Problem& problem, const std::function<std::string(Index)>& describe) {
   if (!std::ranges::is_sorted(entries, {}, &Prescribed::node))
     std::ranges::stable_sort(entries, {}, &Prescribed::node);
   const auto repeats = [&](const Prescribed& first, const Prescribed& later) {
@@ -58,42 +57,66 @@ void settle(std::vector<Prescribed>& entries, const char* name, double scale,
                     "leave the shared nodes out of one with on = {{ where = \"...\" }}",
                     name, later.value, first.value,
                     problem.sources(fmt::format("fix[{}].{}", first.fix, name)),
-                    geometry.describe(geometry.position(site_of(geometry.nodes(), first.node)))));
+                    describe(first.node)));
   };
   entries.erase(std::unique(entries.begin(), entries.end(), repeats), entries.end());
 }
 
 }  // namespace
 
-Supports resolve_supports(const Problem& problem, const Body& body) {
-  const Geometry& geometry = body.geometry();
-  const auto components =
-      std::span(all_components).subspan(body.storage().law.solid ? 0 : 3, body.components());
+Supports resolve_supports(
+    const Problem& problem, int dimension, bool solid,
+    const std::function<std::vector<Prescribed>(int, const Value&, const std::string&)>& values_of,
+    const std::function<std::string(Index)>& describe) {
+  const auto components = std::span(all_components).subspan(solid ? 0 : 3, solid ? dimension : 1);
   Supports supports(components.size());
   double scale = 0;
-  for (std::size_t f = 0; f < problem.fixes.size(); ++f) {
-    check_keys(problem, f, geometry.dimension());
-    const Fix& fix = problem.fixes[f];
-    if (std::ranges::none_of(components,
-                             [&](const Component& c) { return static_cast<bool>(fix.*c.value); }))
-      continue;
-    const std::string key = fmt::format("fix[{}].", f);
-    const Selected selected(fix.on, key + "on", problem.sources, body);
+  for (int f = 0; f < std::ssize(problem.fixes); ++f) {
+    check_keys(problem, f, dimension);
     for (std::size_t c = 0; c < components.size(); ++c) {
-      if (!(fix.*components[c].value)) continue;
-      Sampler value(fix.*components[c].value, key + components[c].name, problem.sources, geometry,
-                    {.on_cells = false, .flat_axis = selected.flat_axis()});
-      for (const Index node : selected.nodes()) {
-        const double prescribed =
-            value.constant() ? *value.constant() : value(site_of(geometry.nodes(), node));
-        supports[c].push_back({node, prescribed, static_cast<int>(f)});
-        scale = std::max(scale, std::abs(prescribed));
+      const Value& value = problem.fixes[f].*components[c].value;
+      if (!value) continue;
+      for (const Prescribed& entry :
+           values_of(f, value, fmt::format("fix[{}].{}", f, components[c].name))) {
+        supports[c].push_back(entry);
+        scale = std::max(scale, std::abs(entry.value));
       }
     }
   }
   for (std::size_t c = 0; c < components.size(); ++c)
-    settle(supports[c], components[c].name, scale, problem, geometry);
+    settle(supports[c], components[c].name, scale, problem, describe);
   return supports;
+}
+
+Supports resolve_supports(const Problem& problem, const Body& body) {
+  const Geometry& geometry = body.geometry();
+  std::optional<Selected> selected;
+  int selected_for = -1;
+  const auto values_of = [&](int fix, const Value& given, const std::string& key) {
+    if (std::exchange(selected_for, fix) != fix)
+      selected.emplace(problem.fixes[fix].on, fmt::format("fix[{}].on", fix), problem.sources,
+                       body);
+    Sampler value(given, key, problem.sources, geometry,
+                  {.on_cells = false, .flat_axis = selected->flat_axis()});
+    std::vector<Prescribed> entries;
+    for (const Index node : selected->nodes())
+      entries.push_back(
+          {node, value.constant() ? *value.constant() : value(site_of(geometry.nodes(), node)),
+           fix});
+    return entries;
+  };
+  return resolve_supports(
+      problem, geometry.dimension(), body.storage().law.solid, values_of, [&](Index node) {
+        return geometry.describe(geometry.position(site_of(geometry.nodes(), node)));
+      });
+}
+
+std::vector<Index> unknowns_of(const Supports& supports, int component, Index volume) {
+  std::vector<Index> unknowns;
+  unknowns.reserve(supports[component].size());
+  for (const Prescribed& entry : supports[component])
+    unknowns.push_back(component * volume + entry.node);
+  return unknowns;
 }
 
 Supports hold_sides(const Body& body) {

@@ -6,6 +6,7 @@
 #include "kernels/cpu/loops.hpp"
 #include "kernels/text.hpp"
 #include "model/linkage.hpp"
+#include "model/notes.hpp"
 
 namespace fieldgrad {
 namespace {
@@ -107,12 +108,7 @@ VoxelModel::VoxelModel(const Problem& problem, const Geometry& geometry, bool so
     leave_out_parts(body, *connectivity, kept);
   }
   if (body.cells_left_out() > 0) {
-    notes.push_back(fmt::format(
-        "Left out, with any loads on them: {} that no chain of shared nodes joins to {}.",
-        counted(body.cells_left_out(), "cell"),
-        within != nullptr ? "both a support and a temperature"
-        : solid           ? "a support"
-                          : "a fixed temperature or convection"));
+    notes.push_back(left_out_note(body.cells_left_out(), solid, within != nullptr));
   }
 
   apart = connectivity && convection.empty() && are_apart(body, *connectivity, supports);
@@ -124,14 +120,8 @@ VoxelModel::VoxelModel(const Problem& problem, const Geometry& geometry, bool so
 
   for (std::size_t part = 0; part < kept.size(); ++part) kept[part] = kept[part] && !cooled[part];
   free_motions = FreeMotions(body, connectivity ? &*connectivity : nullptr, kept, supports);
-  if (const std::size_t count = free_motions.parts().size(); count > 0) {
-    notes.push_back(fmt::format(
-        "No support stops {}{}; the result is free of {}.",
-        fmt::join(free_motions.describe(), ", "),
-        count > 1 ? fmt::format(" (in the largest of {} that can move)", counted(count, "part"))
-                  : "",
-        count > 1 || free_motions.describe().size() > 1 ? "these motions" : "it"));
-  }
+  if (!free_motions.parts().empty())
+    notes.push_back(free_motions_note(free_motions.describe(), free_motions.parts().size()));
 
   loads = resolve_loads(problem, body);
   const LoadSums sums = add_up(loads, body);

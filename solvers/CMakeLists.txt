@@ -4,5 +4,6 @@ target_sources(fieldgrad_core PRIVATE
   error_estimate.cpp
   gauss_newton.cpp
   lbfgs.cpp
+  load_path.cpp
   newton.cpp
   skyline.cpp)

@@ -58,7 +58,8 @@ Tensor Lbfgs::direction(const Tensor& free) const {
 bool Lbfgs::search(const Objective& loss, const Tensor& free, const Tensor& along) {
   const double size = extremes_of(along).size();
   if (!(size > 0) || !std::isfinite(size)) return false;
-  const double longest = options_.longest_step / size;
+  const double longest = std::min(options_.longest_step / size,
+                                  options_.step_limit ? options_.step_limit(x_, along) : INFINITY);
   double length = std::min(pairs_.empty() && !options_.preconditioner ? 1 / size : 1, longest);
 
   struct Found {

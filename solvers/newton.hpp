@@ -18,6 +18,9 @@ class NonlinearSystem {
   /// Sets `step` to the solution, to that tolerance, of the tangent at u with the loads r.
   virtual CgResult solve_tangent(const Array<double>& u, const Array<double>& r,
                                  const Array<double>& step, double tolerance) = 0;
+
+  /// The share of its loads that it bears.
+  double load_factor = 1;
 };
 
 struct NewtonResult {

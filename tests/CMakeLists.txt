@@ -18,6 +18,8 @@ add_library(fieldgrad_device_tests OBJECT
   fenn/network_test.cpp
   fenn/thermoelasticity_test.cpp
   fenn/voids_test.cpp
+  hidenn/network_test.cpp
+  hidenn/solve_test.cpp
   inverse/fields_test.cpp
   kernels/neo_hookean_test.cpp
   kernels/stiffness_test.cpp
@@ -29,9 +31,11 @@ add_executable(fieldgrad_tests
   cli/bad_input_test.cpp
   cli/examples_test.cpp
   cli/identify_test.cpp
+  cli/mesh_test.cpp
   cli/program_test.cpp
   fenn/convergence_test.cpp
   fenn/learning_test.cpp
+  hidenn/adapt_test.cpp
   inverse/constants_test.cpp
   inverse/maps_test.cpp
   model/connectivity_test.cpp

@@ -53,7 +53,7 @@ int main() try {
     for (Index d = 0, rest = cell; d < 3; ++d, rest /= cells)
       centre[d] += (static_cast<double>(rest % cells) + 0.5) * size / cells;
   }
-  draw_field("inclusion.png", found.grid, modulus, "The lump", "E (kPa)");
+  draw_field("inclusion.png", found.grid(), modulus, "The lump", "E (kPa)");
   const double radius = std::cbrt(count * 3 / (4 * M_PI)) * size / cells;
   const double tissue = outside / (static_cast<double>(modulus.size()) - count);
   std::printf(

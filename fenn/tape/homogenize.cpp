@@ -9,6 +9,7 @@
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
 #include "fieldgrad/autodiff/sparse.hpp"
+#include "fieldgrad/fenn/network.hpp"
 #include "kernels/tensor/view.hpp"
 #include "model/unit_cell.hpp"
 
@@ -150,7 +151,8 @@ TapedProperties homogenize(const Problem& problem, const Inputs& inputs, const D
                            const HomogenizeOptions& options) {
   const Geometry geometry(problem);
   const int dimension = geometry.dimension();
-  const std::vector<Given> placed = place_inputs(problem, geometry.grid(), device, inputs);
+  const std::vector<Given> placed = place_inputs(problem, geometry.grid().cell_shape(),
+                                                 geometry.grid().node_shape(), device, inputs);
   if (placed.size() < inputs.size()) throw UsageError("homogenize applies its own loads");
 
   Cases of_solid(triangle(dimension));
@@ -168,8 +170,9 @@ TapedProperties homogenize(const Problem& problem, const Inputs& inputs, const D
     std::copy_n(&state.field.gradient[0][0], 9, field.gradient.data());
     if (options.local_fields) options.local_fields(name, fields);
   };
-  const Homogenized result =
-      homogenize(with_materials(problem, geometry.grid(), placed), device, keeping);
+  Problem filled = with_materials(problem, geometry.grid().cell_shape(), placed);
+  filled.grid = geometry.grid();
+  const Homogenized result = homogenize(filled, device, keeping);
 
   const bool solid = problem.physics != Physics::heat;
   std::vector<int> kept = TapedCell::all_of(static_cast<int>(result.effective.size()));

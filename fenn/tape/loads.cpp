@@ -85,13 +85,14 @@ bool LoadLayer::takes(const std::vector<Given>& inputs) const {
   });
 }
 
-TapedLoads LoadLayer::operator()(const std::vector<Given>& inputs) const {
-  TapedLoads loads{stated_, {}, convection_};
+Var LoadLayer::operator()(const std::vector<Given>& inputs, Cooling& cooling) const {
+  Var loads = stated_;
+  cooling = {{}, convection_};
   for (std::size_t n = 0; n < inputs.size(); ++n) {
-    if (terms_[n].load) accumulate(loads.nodal, terms_[n].load(inputs[n].value));
+    if (terms_[n].load) accumulate(loads, terms_[n].load(inputs[n].value));
   }
   for (std::size_t n = 0; n < convection_.size(); ++n) {
-    Convected& surface = loads.convection[n];
+    Convected& surface = cooling.for_solver[n];
     const auto factor = [&](const std::string& name) -> Var {
       for (const Given& input : inputs) {
         if (input.slot.index == surface.load && input.slot.name == name) return input.value;
@@ -102,8 +103,8 @@ TapedLoads LoadLayer::operator()(const std::vector<Given>& inputs) const {
     const double value = coefficient.item();
     if (!(value > 0))
       throw InputError("an input gives a convection coefficient that is not positive");
-    accumulate(loads.nodal, on_nodes(surface.ambient, coefficient * factor("convection.ambient")));
-    loads.cooling.push_back({matrices_[n], coefficient});
+    accumulate(loads, on_nodes(surface.ambient, coefficient * factor("convection.ambient")));
+    cooling.on_tape.push_back({matrices_[n], coefficient});
     for (double& entry : surface.matrix.entries) entry *= value;
     for (double& entry : surface.row_sums.values) entry *= value;
   }

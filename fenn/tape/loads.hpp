@@ -1,23 +1,21 @@
 #pragma once
 
-#include "fenn/tape/materials.hpp"
 #include "fieldgrad/autodiff/sparse.hpp"
 #include "model/voxel_model.hpp"
+#include "physics/materials.hpp"
 
 namespace fieldgrad {
 
-/// A body's loads and convection on the tape.
-struct TapedLoads {
-  struct Cooling {
+/// A body's convection.
+struct Cooling {
+  struct Surface {
     SparseMap matrix;
     Var coefficient;  ///< A factor on the matrix.
   };
 
-  /// On nodes, with what the ambient temperatures bring. Empty if there are none.
-  Var nodal;
-  std::vector<Cooling> cooling;
-  /// The same for the solver, with the coefficients applied.
-  std::vector<Convected> convection;
+  std::vector<Surface> on_tape;
+  /// With the coefficients applied.
+  std::vector<Convected> for_solver;
 };
 
 /// Turns the values of a body's loads into nodal loads, for one choice of which are inputs.
@@ -29,7 +27,8 @@ class LoadLayer {
 
   /// Whether these have the same keys and shapes.
   bool takes(const std::vector<Given>& inputs) const;
-  TapedLoads operator()(const std::vector<Given>& inputs) const;
+  /// Returns the nodal loads, which are empty if there are none, and sets the cooling.
+  Var operator()(const std::vector<Given>& inputs, Cooling& cooling) const;
 
  private:
   struct Term {

@@ -5,19 +5,20 @@
 #include "fenn/solved_state.hpp"
 #include "fenn/tape/body.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
-#include "fieldgrad/autodiff/shaping.hpp"
 #include "kernels/tensor/view.hpp"
 
 namespace fieldgrad {
 namespace {
 
-std::shared_ptr<const SolvedState> off_tape(const std::shared_ptr<const TapedState>& state) {
-  if (!state) return nullptr;
+std::shared_ptr<const SolvedState> off_tape(const std::shared_ptr<const FieldState>& any) {
+  if (!any) return nullptr;
+  const auto* state = dynamic_cast<const VoxelState*>(any.get());
+  if (state == nullptr) throw UsageError("fields: this response is of a mesh");
   const TapedBody& taped = *state->body;
   const Body& stated = taped.model.body;
   const Geometry& geometry = stated.geometry();
-  const Body body(with_materials(taped.problem, geometry.grid(), state->inputs), geometry,
-                  stated.storage().law.solid, stated.host());
+  const Body body(with_materials(taped.problem, geometry.grid().cell_shape(), state->inputs),
+                  geometry, stated.storage().law.solid, stated.host());
   MaterialArrays arrays = body.arrays();
   arrays.phase = stated.arrays().phase;  // With the cells that are left out.
   auto solved = std::make_shared<SolvedState>(taped.device, body, geometry.lattice(),
@@ -29,47 +30,6 @@ std::shared_ptr<const SolvedState> off_tape(const std::shared_ptr<const TapedSta
 }
 
 }  // namespace
-
-const TapedState& Response::state_of(bool solid) const {
-  if (const auto& state = solid ? solid_ : heat_) return *state;
-  throw UsageError(solid ? "this problem has no displacement" : "this problem has no temperature");
-}
-
-Var Response::nodal_values() const { return state_of(solid_ != nullptr).u; }
-
-Var Response::field(Field which) const {
-  const bool solid =
-      which == Field::displacement || which == Field::stress || which == Field::strain;
-  if (which == Field::displacement || which == Field::temperature) return state_of(solid).u;
-  if (!solid && which != Field::heat_flux && which != Field::temperature_gradient)
-    throw UsageError(
-        fmt::format("{} is not on the tape; derive it from stress and strain", name_of(which)));
-  const TapedState& state = state_of(solid);
-  const Var flat =
-      which == Field::stress || which == Field::heat_flux ? stress_of(state) : strain_of(state);
-  Shape shape = state.body->model.body.geometry().grid().cell_shape();
-  shape.insert(shape.begin(), flat.shape()[0]);
-  return reshape(flat, shape);
-}
-
-Var Response::internal_forces() const {
-  return state_of(solid_ != nullptr).internal_forces(nodal_values());
-}
-
-Var Response::imbalance() const { return state_of(solid_ != nullptr).imbalance(nodal_values()); }
-
-Var Response::reactions() const { return state_of(true).body->sum_by_fix(imbalance()); }
-
-Var Response::heat_flows() const {
-  const TapedState& state = state_of(false);
-  const Var flows = state.body->sum_by_fix(state.imbalance(state.u));
-  return reshape(flows, {flows.size()});
-}
-
-Fields Response::fields() const {
-  return {state_of(solid_ != nullptr).body->model.body.geometry().grid(), off_tape(solid_),
-          off_tape(heat_)};
-}
 
 VoxelNetwork::VoxelNetwork(const Problem& problem, const Device& device,
                            const SolverOptions& options) {
@@ -102,20 +62,25 @@ Response VoxelNetwork::at(const Var& nodal_values, const Inputs& inputs) {
 
 Response VoxelNetwork::respond(const Inputs& inputs, Accuracy accuracy, const Var& nodal_values) {
   const Problem& problem = body().problem;
-  const std::vector<Given> placed = place_inputs(problem, grid(), body().device, inputs);
-  const Var nodal_loads = inputs.contains(nodal_loads_key) ? inputs.at(nodal_loads_key) : Var();
+  const std::vector<Given> placed =
+      place_inputs(problem, grid().cell_shape(), grid().node_shape(), body().device, inputs);
+  const Var nodal_loads = input_at(inputs, nodal_loads_key);
   const auto state_of = [&](TapedBody& field, const Var& rise) {
     const bool main = &field == &body();
-    TapedState state = field.equations(placed, main ? nodal_loads : Var(), rise);
+    VoxelState state = field.equations(placed, main ? nodal_loads : Var(), rise);
     state.u = main && nodal_values ? nodal_values : fieldgrad::solve(state, accuracy);
-    return std::make_shared<const TapedState>(std::move(state));
+    return std::make_shared<const VoxelState>(std::move(state));
   };
   Response response;
-  if (heat_) response.heat_ = state_of(*heat_, {});
+  if (heat_) response.heat = state_of(*heat_, {});
   if (solid_)
-    response.solid_ =
-        state_of(*solid_, heat_ ? response.heat_->u - problem.reference_temperature : Var());
+    response.solid =
+        state_of(*solid_, heat_ ? response.heat->u - problem.reference_temperature : Var());
   return response;
+}
+
+Fields VoxelNetwork::fields(const Response& response) const {
+  return {grid(), off_tape(response.solid), off_tape(response.heat)};
 }
 
 std::map<std::string, Tensor> VoxelNetwork::starts() const {

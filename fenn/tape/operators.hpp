@@ -2,8 +2,8 @@
 // on cells are flat.
 #pragma once
 
-#include "fenn/tape/materials.hpp"
 #include "kernels/voxel/cell_work.hpp"
+#include "physics/materials.hpp"
 
 namespace fieldgrad {
 

@@ -1,6 +1,4 @@
-// A solve as one operation of the tape. With the imbalance R(u, p) = 0 on the free unknowns,
-// du = -K^-1 dR, where dR is taken with u held. So R goes on the tape with the solution as a
-// constant, followed by the linear map -K^-1, and no iteration does.
+// The solves behind a VoxelState's place on the tape.
 #include <utility>
 
 #include "fenn/large_deformation.hpp"
@@ -8,13 +6,14 @@
 #include "fenn/tape/body.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "kernels/tensor/extremes.hpp"
+#include "physics/settings.hpp"
 
 namespace fieldgrad {
 namespace {
 
 class Solver {
  public:
-  Solver(const TapedState& equations, Accuracy accuracy)
+  Solver(const VoxelState& equations, Accuracy accuracy)
       : body_(equations.body),
         device_(body_->device),
         accuracy_(accuracy),
@@ -22,8 +21,8 @@ class Solver {
     build(equations);
   }
 
-  Tensor solve(const TapedState& equations) {
-    const Var loads = balanced(equations.loads.nodal.value(), true);
+  Tensor solve(const VoxelState& equations) {
+    const Var loads = balanced(equations.loads.value(), true);
     u_ = large_ ? deform(equations, loads) : solve_linear(equations, loads);
     system_->set_loads({}, {});
     body_->start = u_;
@@ -39,7 +38,7 @@ class Solver {
         start != nullptr && *start && !large_ ? scaled_start(*start, loads) : zeros_like(loads);
     if (large_) {
       if (!nonlinear_) nonlinear_.emplace(*system_, body_->model.free_motions, body_->options);
-      aim(accuracy_.derivatives, [&](const SolverOptions& options) {
+      aim_for(accuracy_.derivatives, body_->options, [&](const SolverOptions& options) {
         if (nonlinear_->solve_linearised(as_array(u_), as_array(change), options.tolerance)
                 .outcome != NewtonResult::Outcome::converged)
           throw ConvergenceError(
@@ -54,26 +53,15 @@ class Solver {
   }
 
  private:
-  void build(const TapedState& equations) {
+  void build(const VoxelState& equations) {
     system_.emplace(device_, body_->model.body,
                     equations.medium.with(equations.medium.constants.value()),
-                    equations.medium.moduli, body_->model.supports, equations.loads.convection);
-  }
-
-  template <class Work>
-  void aim(double target, const Work& work) const {
-    SolverOptions options = body_->options;
-    if (target > 0) options.tolerance = target;
-    try {
-      work(options);
-    } catch (const ConvergenceError&) {
-      if (options.tolerance >= body_->options.tolerance) throw;
-      work(body_->options);
-    }
+                    equations.medium.moduli, body_->model.supports, equations.cooling.for_solver);
   }
 
   void run(const Tensor& u, double target, const std::string& stage) {
-    aim(target, [&](const SolverOptions& options) { system_->solve(as_array(u), options, stage); });
+    aim_for(target, body_->options,
+            [&](const SolverOptions& options) { system_->solve(as_array(u), options, stage); });
     body_->model.free_motions.remove_from(device_, as_array(u));
   }
 
@@ -102,10 +90,10 @@ class Solver {
   }
 
   // As in SupportedBody, temperatures are solved for less an offset that lies among them.
-  Tensor solve_linear(const TapedState& equations, const Var& loads) {
+  Tensor solve_linear(const VoxelState& equations, const Var& loads) {
     const Tensor& prescribed = equations.prescribed.value();
     SparseVector cooling;
-    for (const Convected& surface : equations.loads.convection)
+    for (const Convected& surface : equations.cooling.for_solver)
       cooling.add(surface.row_sums.unknowns, surface.row_sums.values);
     double offset = 0;
     if (!equations.medium.outline.law.solid && body_->model.free_motions.parts().empty()) {
@@ -133,7 +121,7 @@ class Solver {
     return whole;
   }
 
-  Tensor deform(const TapedState& equations, const Var& loads) {
+  Tensor deform(const VoxelState& equations, const Var& loads) {
     const FreeMotions& free_motions = body_->model.free_motions;
     const auto load = [&] {
       system_->set_loads(loads ? as_array(loads.value()) : Array<double>(), {});
@@ -175,28 +163,17 @@ class Solver {
 
 }  // namespace
 
-Var solve(const TapedState& equations, Accuracy accuracy) {
+Var solve(const VoxelState& equations, Accuracy accuracy) {
   TapedBody& body = *equations.body;
   if (body.held.size() == equations.medium.outline.unknowns())
     return body.held.put(equations.prescribed);
   const auto solver = std::make_shared<Solver>(equations, accuracy);
   const Tensor u = solver->solve(equations);
 
-  const auto same = [](const Var& change) { return change; };
-  const Var held = record("supports", u,
-                          {{equations.prescribed, std::bind_front(&Picker::take, body.held),
-                            std::bind_front(&Picker::put, body.held)}});
-  const bool constant = held.is_constant() && equations.medium.constants.is_constant() &&
-                        equations.loads.nodal.is_constant();
-  if (constant) return u;
-  return record(
-      "solve", u,
-      {{held, same, same},
-       {equations.imbalance(held),
-        [solver, start = &body.adjoint_start](const Var& gradient) {
-          return -solver->invert(gradient.value(), start);
-        },
-        [solver](const Var& change) { return -solver->invert(change.value(), nullptr); }}});
+  return record_solution(equations, u,
+                         [solver, start = &body.adjoint_start](const Tensor& loads, bool backward) {
+                           return solver->invert(loads, backward ? start : nullptr);
+                         });
 }
 
 }  // namespace fieldgrad

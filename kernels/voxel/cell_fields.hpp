@@ -33,6 +33,27 @@ FIELDGRAD_INLINE double value_at(const SolvedField& field, int x, int y, int z) 
   return sum / lattice.corners() + field.uniform_part(0, x + 0.5, y + 0.5, z + 0.5);
 }
 
+/// Any quantity but the value.
+template <int D, int C>
+FIELDGRAD_INLINE void write_quantity(const CellState& state, CellQuantity quantity, double* to) {
+  if (quantity == CellQuantity::energy || quantity == CellQuantity::von_mises) {
+    to[0] = quantity == CellQuantity::energy ? state.energy : von_mises<D, C>(state);
+    return;
+  }
+  const bool of_strain =
+      quantity == CellQuantity::strain || quantity == CellQuantity::principal_strain;
+  double tensor[6];
+  FIELDGRAD_UNROLL
+  for (int n = 0; n < 6; ++n) tensor[n] = of_strain ? state.strain[n] : state.stress[n];
+  if (quantity == CellQuantity::strain || quantity == CellQuantity::stress) {
+    constexpr int whole = entries_of(CellQuantity::stress, D, C);
+    FIELDGRAD_UNROLL
+    for (int n = 0; n < whole; ++n) to[n] = tensor[n];
+  } else {
+    principal_values<D>(tensor, to);
+  }
+}
+
 /// Writes a quantity as [z][y][x][entry], with NaN in void cells.
 template <class State>
 struct WriteCells {
@@ -55,27 +76,10 @@ struct WriteCells {
       to[0] = value_at(field, x, y, z);
       return;
     }
-    if (quantity == CellQuantity::energy) {
-      to[0] = State::template at<true>(field, row, x, y, z).energy;
-      return;
-    }
-    const CellState state = State::template at<false>(field, row, x, y, z);
-    if (quantity == CellQuantity::von_mises) {
-      to[0] = von_mises<axes, State::components>(state);
-      return;
-    }
-    const bool of_strain =
-        quantity == CellQuantity::strain || quantity == CellQuantity::principal_strain;
-    double tensor[6];
-    FIELDGRAD_UNROLL
-    for (int n = 0; n < 6; ++n) tensor[n] = of_strain ? state.strain[n] : state.stress[n];
-    if (quantity == CellQuantity::strain || quantity == CellQuantity::stress) {
-      constexpr int whole = entries_of(CellQuantity::stress, axes, State::components);
-      FIELDGRAD_UNROLL
-      for (int n = 0; n < whole; ++n) to[n] = tensor[n];
-    } else {
-      principal_values<axes>(tensor, to);
-    }
+    write_quantity<axes, State::components>(quantity == CellQuantity::energy
+                                                ? State::template at<true>(field, row, x, y, z)
+                                                : State::template at<false>(field, row, x, y, z),
+                                            quantity, to);
   }
 };
 

@@ -36,6 +36,51 @@ struct SolvedField {
   }
 };
 
+/// The linear law of one cell.
+template <class Law>
+struct LinearPoint {
+  static constexpr int dimension = Law::dimension, components = Law::components;
+  const CellMaterials& materials;
+  const PhaseRow& row;
+  Index cell;
+  double constants[Law::constants];
+  double free_strain[dimension][dimension] = {};
+
+  FIELDGRAD_INLINE LinearPoint(const CellMaterials& all, const PhaseRow& its_row, Index index,
+                               bool warmed)
+      : materials(all), row(its_row), cell(index) {
+    materials.constants<Law>(row, cell, constants);
+    if (warmed) materials.free_strain(row, cell, free_strain);
+  }
+
+  /// For a gradient, and a rise in temperature.
+  FIELDGRAD_INLINE CellState state(const double (&total)[components][dimension],
+                                   double rise) const {
+    double elastic[components][dimension];
+    double flux[components][dimension];
+    FIELDGRAD_UNROLL
+    for (int n = 0; n < components * dimension; ++n) {
+      const int i = n / dimension, d = n % dimension;
+      elastic[i][d] = Law::solid ? total[i][d] - free_strain[i][d] * rise : total[i][d];
+    }
+    Law::template flux<0>(constants, elastic, flux);
+    CellState state{};
+    FIELDGRAD_UNROLL
+    for (int n = 0; n < components * dimension; ++n) {
+      const int i = n / dimension, d = n % dimension;
+      const int entry = components == 1 ? d : voigt(dimension, i, d);
+      state.energy += flux[i][d] * elastic[i][d] / 2;
+      state.strain[entry] += components == 1 || i == d ? total[i][d] : total[i][d] / 2;
+      state.stress[entry] = Law::solid ? flux[i][d] : -flux[i][d];
+    }
+    if (components == 2) {
+      state.energy += materials.held_energy(row, cell) * rise * rise;
+      state.normal_stress = materials.normal_stress(row, cell, state.strain, rise);
+    }
+    return state;
+  }
+};
+
 template <class Law>
 struct LinearState {
   static constexpr int dimension = Law::dimension, components = Law::components;
@@ -44,56 +89,34 @@ struct LinearState {
   FIELDGRAD_INLINE static CellState at(const SolvedField& field, const PhaseRow& row, int x, int y,
                                        int z) {
     constexpr int corners = 1 << dimension;
-    const Index cell = field.lattice.cells.at(x, y, z);
     double modes[components][corners];
     double rise[1][corners] = {};
-    double free_strain[dimension][dimension] = {};
-    double constants[Law::constants];
     gather_modes(field.lattice, field.u, x, y, z, modes);
-    field.materials.constants<Law>(row, cell, constants);
-    if (components > 1 && (field.rise != nullptr || field.uniform_rise != 0)) {
-      if (field.rise != nullptr) gather_modes(field.lattice, field.rise, x, y, z, rise);
-      rise[0][0] += field.uniform_rise * corners;
-      field.materials.free_strain(row, cell, free_strain);
-    }
+    const bool warmed = Law::solid && (field.rise != nullptr || field.uniform_rise != 0);
+    if (warmed && field.rise != nullptr) gather_modes(field.lattice, field.rise, x, y, z, rise);
+    rise[0][0] += field.uniform_rise * corners;
+    const LinearPoint<Law> point(field.materials, row, field.lattice.cells.at(x, y, z), warmed);
 
     CellState state{};
     constexpr int terms = Energy ? corners : 1;
     FIELDGRAD_UNROLL
     for (int s = 0; s < terms; ++s) {
       double total[components][dimension];
-      double elastic[components][dimension];
-      double flux[components][dimension];
       FIELDGRAD_UNROLL
       for (int n = 0; n < components * dimension; ++n) {
         const int i = n / dimension, d = n % dimension;
         total[i][d] =
             s >> d & 1 ? 0 : modes[i][s | 1 << d] * (2 / (field.lattice.spacing[d] * corners));
         if (s == 0) total[i][d] += field.gradient[i][d];
-        elastic[i][d] = components == 1 ? total[i][d]
-                                        : total[i][d] - free_strain[i][d] * (rise[0][s] / corners);
       }
-      Law::template flux<0>(constants, elastic, flux);
-      const double mean_square = order_of(s) == 0   ? 1
-                                 : order_of(s) == 1 ? 1. / 3
-                                 : order_of(s) == 2 ? 1. / 9
-                                                    : 1. / 27;
-      if (components == 2)
-        state.energy += mean_square * field.materials.held_energy(row, cell) *
-                        (rise[0][s] / corners) * (rise[0][s] / corners);
-      FIELDGRAD_UNROLL
-      for (int n = 0; n < components * dimension; ++n) {
-        const int i = n / dimension, d = n % dimension;
-        state.energy += mean_square / 2 * flux[i][d] * elastic[i][d];
-        if (s > 0) continue;
-        const int entry = components == 1 ? d : voigt(dimension, i, d);
-        state.strain[entry] += components == 1 || i == d ? total[i][d] : total[i][d] / 2;
-        state.stress[entry] = components == 1 ? -flux[i][d] : flux[i][d];
-      }
+      const CellState term = point.state(total, rise[0][s] / corners);
+      if (s == 0) state = term;
+      // Times the mean square of its monomial.
+      if (s > 0)
+        state.energy += term.energy * (order_of(s) == 1   ? 1. / 3
+                                       : order_of(s) == 2 ? 1. / 9
+                                                          : 1. / 27);
     }
-    if (components == 2)
-      state.normal_stress =
-          field.materials.normal_stress(row, cell, state.strain, rise[0][0] / corners);
     return state;
   }
 };
@@ -112,14 +135,22 @@ struct NeoHookeanState {
     double h[D][D];
     gather_modes(field.lattice, field.u, x, y, z, modes);
     field.materials.constants<Elasticity<D>>(row, field.lattice.cells.at(x, y, z), lame);
-    CellState state{};
+    double energy = 0;
     for (int q = 0; Energy && q < points.count; ++q) {
       points.gradient(q, modes, h);
-      state.energy += Deformation<D, double, double>(h).energy(lame, h) / points.count;
+      energy += Deformation<D, double, double>(h).energy(lame, h) / points.count;
     }
     FIELDGRAD_UNROLL
     for (int n = 0; n < D * D; ++n)
       h[n / D][n % D] = modes[n / D][1 << n % D] * points.slope[n % D];
+    CellState state = at(lame, h);
+    state.energy = energy;
+    return state;
+  }
+
+  /// Without its energy.
+  FIELDGRAD_INLINE static CellState at(const double (&lame)[2], const double (&h)[D][D]) {
+    CellState state{};
     const Deformation<D, double, double> centre(h);
     const double pressure = lame[1] * centre.log_volume;
     FIELDGRAD_UNROLL
@@ -156,7 +187,9 @@ FIELDGRAD_INLINE double von_mises(const CellState& state) {
 /// The eigenvalues of a symmetric tensor, largest first.
 template <int D>
 FIELDGRAD_INLINE void principal_values(const double (&t)[6], double* out) {
-  if constexpr (D == 2) {
+  if constexpr (D == 1) {
+    out[0] = t[0];
+  } else if constexpr (D == 2) {
     const double radius = hypot((t[0] - t[1]) / 2, t[2]);
     out[0] = (t[0] + t[1]) / 2 + radius;
     out[1] = (t[0] + t[1]) / 2 - radius;

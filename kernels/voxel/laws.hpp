@@ -13,7 +13,7 @@ namespace fieldgrad {
 template <int D>
 struct Conduction {
   static constexpr int dimension = D, components = 1, constants = 1;
-  static constexpr bool isotropic = true;
+  static constexpr bool solid = false, isotropic = true;
 
   template <unsigned Absent, class V>
   FIELDGRAD_INLINE static void flux(const V (&k)[1], const V (&gradient)[1][D], V (&out)[1][D]) {
@@ -26,7 +26,7 @@ struct Conduction {
 template <int D>
 struct Elasticity {
   static constexpr int dimension = D, components = D, constants = 2;
-  static constexpr bool isotropic = true;
+  static constexpr bool solid = true, isotropic = true;
 
   template <unsigned Absent, class V>
   FIELDGRAD_INLINE static void flux(const V (&lame)[2], const V (&gradient)[D][D], V (&out)[D][D]) {
@@ -52,7 +52,7 @@ template <int D, int C>
 struct Anisotropic {
   static constexpr int strains = C == 1 ? D : triangle(D);
   static constexpr int dimension = D, components = C, constants = triangle(strains);
-  static constexpr bool isotropic = false;
+  static constexpr bool solid = C > 1, isotropic = false;
 
   FIELDGRAD_INLINE static constexpr int strain_of(int i, int d) {
     return C == 1 ? d : voigt(D, i, d);

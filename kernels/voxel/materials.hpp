@@ -65,13 +65,11 @@ struct CellMaterials {
   FIELDGRAD_INLINE void constants(const PhaseRow& of, Index cell,
                                   double (&out)[Law::constants]) const {
     const Isotropic given = isotropic(of, cell);
-    const double mu =
-        Law::components == 1 ? given.modulus : shear_modulus(given.modulus, given.poisson);
-    const double lambda =
-        Law::components == 1 ? 0 : mu * lambda_over_mu(given.poisson, plane_stress);
+    const double mu = Law::solid ? shear_modulus(given.modulus, given.poisson) : given.modulus;
+    const double lambda = Law::solid ? mu * lambda_over_mu(given.poisson, plane_stress) : 0;
     if constexpr (Law::isotropic) {
       out[0] = mu;
-      if constexpr (Law::components > 1) out[1] = lambda;
+      if constexpr (Law::solid) out[1] = lambda;
     } else {
       FIELDGRAD_UNROLL
       for (int i = 0; i < Law::strains; ++i) {

@@ -86,7 +86,7 @@ INSTANTIATE_TEST_SUITE_P(
         Fault{"LoadOfOtherPhysics", "force = [0, 0, -1]", "flux = 1",
               "beam.toml:16: flux is no load of this physics"},
         Fault{"ShortVector", "0, 0, -1", "0, -1",
-              "beam.toml:16: force has 2 components, but a 3D grid needs 3"},
+              "beam.toml:16: force has 2 components, but a problem in 3D needs 3"},
         Fault{"UnreachableTolerance", "[grid]", "[solver]\ntolerance = 1e-20\n[grid]",
               "beam.toml:4: tolerance = 1e-20 must be"}),
     [](const auto& fault) { return fault.param.name; });

@@ -22,6 +22,14 @@ TEST_F(Examples, BracketStoresHalfTheWorkOfItsLoad) {
   EXPECT_NEAR(json["applied_force"][2], -1500, 1e-9);
 }
 
+TEST_F(Examples, CornerMovesTowardsTheExactEnergy) {
+  const nlohmann::json json = run_example("corner");
+  const double exact = -92.35;  // Extrapolated from meshes of up to 400 x 400 cells.
+  EXPECT_NEAR(json["before"]["potential_energy"], exact, 2);
+  EXPECT_NEAR(json["after"]["potential_energy"], exact, 0.5);
+  EXPECT_NEAR(json["reactions"][0][1], 2000, 1e-6);
+}
+
 TEST_F(Examples, HeatSinkShedsTheChipsPower) {
   EXPECT_NEAR(run_example("heat-sink")["convection_flows"][1], -10, 1e-5);
 }

@@ -114,7 +114,7 @@ void check_solve(const Device& device, Problem problem, int dimension,
   const Solution solution = solve(problem, device, tight());
   for (const Field field : fields) {
     NdArray expected = solution.field(field);
-    EXPECT_LT(distance(stated.fields().field(field), expected), 1e-9) << name_of(field);
+    EXPECT_LT(distance(network.fields(stated).field(field), expected), 1e-9) << name_of(field);
     for (double& value : expected.values<double>()) value = std::isnan(value) ? 0 : value;
     const NdArray found = rotate_axes(stated.field(field), 1).value().to_host();
     EXPECT_LT(distance(found.reshaped(expected.shape()), expected), 1e-9) << name_of(field);

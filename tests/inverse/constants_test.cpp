@@ -1,3 +1,5 @@
+#include <complex>
+
 #include "tests/inverse/twins.hpp"
 
 namespace fieldgrad {
@@ -177,6 +179,54 @@ TEST(Constants, SayWhenTheyRestOnABoundOrTheBudgetIsSpent) {
   EXPECT_EQ(cut.iterations, 2);
 }
 
+TEST(Constants, AreNotBiasedByATrueRotationOfTheSpecimen) {
+  Problem truth = pulled(Physics::elasticity, {12, 7}, {matrix, fibre});
+  truth.fixes.clear();
+  truth.loads = {{.on = {"xmin", "xmax"}, .pressure = -0.01}};
+  const NdArray u = exact_field(truth);
+  const std::span values = u.values<double>();
+  for (Index node = 0; node < u.size() / 2; ++node) {
+    const Index x = node % 13, y = node / 13;
+    const std::complex before(static_cast<double>(x), static_cast<double>(y));
+    const std::complex moved =
+        (before + std::complex(values[2 * node], values[2 * node + 1])) * std::polar(1.0, 0.02) -
+        before;
+    values[2 * node] = moved.real();
+    values[2 * node + 1] = moved.imag();
+  }
+  const Identified found = fit_to(with_guesses(truth, 300), elastic, {.field = u});
+  EXPECT_THAT(values_of(found), Pointwise(is_within(1e-3), std::vector{100., 0.35, 900., 0.2}));
+  EXPECT_THAT(found.notes, has_note("rotation of 1.15 degrees"));
+}
+
+TEST(Constants, LeaveAPoorStartForABetterOptimum) {
+  const Problem truth = pulled(Physics::elasticity, {12, 7}, {matrix, fibre});
+  for (const double start : {1e-7, 1e10}) {
+    Problem guess = with_guesses(truth, 100);
+    guess.materials[1].E = start;
+    EXPECT_THAT(values_of(fit_to(guess, elastic, {.field = exact_field(truth)})),
+                Pointwise(is_within(1e-6), std::vector{100., 0.35, 900., 0.2}));
+  }
+  Problem ply = pulled(Physics::elasticity, {12, 7},
+                       {{.orthotropic = Orthotropic{.E1 = 1400, .E2 = 100, .nu12 = 0.3, .G12 = 50},
+                         .orientation = {.euler = {30, 0, 0}}}});
+  ply.plane = Plane::stress;
+  const Measured measured{.field = exact_field(ply)};
+  for (const double angle : {-50, -10, 100}) {
+    ply.materials[0].orientation.euler[0] = angle;
+    EXPECT_NEAR(
+        std::remainder(fit_to(ply, {{"material[0].orientation"}}, measured).unknowns[0].value, 180),
+        30, 1e-5);
+  }
+}
+
+TEST(Constants, OfRubberAreFoundFromAStartTooSoftToBearTheLoad) {
+  Problem problem = pulled(Physics::neo_hookean, {8, 4}, {matrix});
+  const Measured measured{.field = exact_field(problem)};
+  problem.materials[0].E = 1e-3;
+  EXPECT_NEAR(fit_to(problem, {{"material[0].E"}}, measured).unknowns[0].value, 100, 1e-4);
+}
+
 TEST(Constants, IgnoreARigidMotionThatTheModelCannotKnow) {
   Problem truth = pulled(Physics::elasticity, {12, 7}, {matrix, fibre});
   for (const bool floating : {false, true}) {
@@ -190,9 +240,10 @@ TEST(Constants, IgnoreARigidMotionThatTheModelCannotKnow) {
       u.values<double>()[2 * node] += 3 - 0.01 * static_cast<double>(y);
       u.values<double>()[2 * node + 1] += 0.01 * static_cast<double>(x);
     }
-    EXPECT_THAT(values_of(fit_to(with_guesses(truth, 300), elastic,
-                                 {.field = u, .remove_rigid_motion = !floating})),
-                Pointwise(is_within(1e-6), std::vector{100., 0.35, 900., 0.2}));
+    EXPECT_THAT(
+        values_of(fit_to(with_guesses(truth, 300), elastic,
+                         {.field = u, .remove_rigid_motion = !floating, .finite_rotation = false})),
+        Pointwise(is_within(1e-6), std::vector{100., 0.35, 900., 0.2}));
   }
 }
 

@@ -10,39 +10,9 @@
 #include <vector>
 
 #include "fieldgrad/model/grid.hpp"
-#include "fieldgrad/model/problem.hpp"
+#include "fieldgrad/physics/results.hpp"
 
 namespace fieldgrad {
-
-/// The first two lie on nodes, the others at cell centres.
-enum class Field {
-  displacement,
-  temperature,
-  stress,
-  strain,
-  principal_stress,
-  principal_strain,
-  von_mises,
-  energy_density,
-  heat_flux,
-  temperature_gradient
-};
-
-std::string_view name_of(Field field);
-
-/// Those that a solve of this physics gives.
-std::vector<Field> fields_of(Physics physics);
-
-/// Over the supported cells of one label or, if there are no labels, of one material. What the
-/// physics lacks is empty or zero.
-struct Statistics {
-  std::optional<std::int64_t> label;
-  int material = 0;
-  Index cells = 0;  ///< All of them, supported or not.
-  double volume_fraction = 0;
-  std::vector<double> mean_stress, mean_strain, mean_heat_flux;
-  double mean_von_mises = 0, max_von_mises = 0, strain_energy = 0, mean_temperature = 0;
-};
 
 struct SolvedState;
 

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "fieldgrad/fenn/fields.hpp"
-#include "fieldgrad/fenn/options.hpp"
 #include "fieldgrad/kernels/device.hpp"
+#include "fieldgrad/physics/options.hpp"
 
 namespace fieldgrad {
 

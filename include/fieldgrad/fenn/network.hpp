@@ -6,39 +6,9 @@
 #include <string>
 
 #include "fieldgrad/fenn/homogenize.hpp"
-#include "fieldgrad/inverse/inputs.hpp"
+#include "fieldgrad/physics/response.hpp"
 
 namespace fieldgrad {
-
-struct TapedState;
-
-/// A body's state, from which the rest is derived on the tape when it is asked for. Arrays have
-/// the shape (component, z, y, x), and hold zero where there is no supported material.
-class Response {
- public:
-  /// The displacement, or for heat alone the temperature.
-  Var nodal_values() const;
-  /// Displacement, temperature, stress, strain, heat flux or the temperature's gradient.
-  Var field(Field which) const;
-
-  /// The stiffness times `nodal_values`, convection included, or the neo-Hookean forces.
-  Var internal_forces() const;
-  /// The internal forces less the loads. In equilibrium only the supports' reactions are left.
-  Var imbalance() const;
-
-  /// Of shape (fix, component), and (fix).
-  Var reactions() const;
-  Var heat_flows() const;
-
-  /// Off the tape, for output.
-  Fields fields() const;
-
- private:
-  friend class VoxelNetwork;
-  const TapedState& state_of(bool solid) const;
-
-  std::shared_ptr<const TapedState> solid_, heat_;
-};
 
 class TapedBody;
 
@@ -60,6 +30,9 @@ class VoxelNetwork {
   Response solve(const Inputs& inputs = {}, Accuracy accuracy = {});
   /// At nodal values that need not be in equilibrium. Only a coupled temperature is solved for.
   Response at(const Var& nodal_values, const Inputs& inputs = {});
+
+  /// One of its own responses off the tape, for output.
+  Fields fields(const Response& response) const;
 
   /// Where the next solves start. With none they start from zero.
   std::map<std::string, Tensor> starts() const;

@@ -30,6 +30,9 @@ struct Measured {
   /// Whatever rigid motion fits best is taken out of the residuals. That is always so for the
   /// motions that no support stops.
   bool remove_rigid_motion = false;
+  /// Where rigid motion is free, a large rotation in the data is a true one, and is taken out
+  /// exactly. In data from a linear model it is not.
+  bool finite_rotation = true;
 
   std::vector<MeasuredReaction> reactions{};
   /// Standard deviations, of the field's values and of the reactions.

@@ -56,12 +56,14 @@ struct Material {
   /// In place of the scalars.
   Matrix conductivity_tensor{}, expansion_tensor{};
   Orientation orientation{};
+  /// On a mesh: groups of cells by name, beside those that `label` gives by number.
+  std::vector<std::string> groups{};
 };
 
 /// Nodes, and the faces between them that part material from void or from the outside.
 struct Selection {
   Selection() = default;
-  /// "xmin" to "zmax", or "all".
+  /// "xmin" to "zmax", "all", or a mesh's group.
   Selection(const char* side) : sides{side} {}
   Selection(std::initializer_list<std::string> names) : sides(names) {}
 
@@ -117,6 +119,7 @@ struct Problem {
   Physics physics = Physics::elasticity;
   /// Required for solids in 2D.
   std::optional<Plane> plane{};
+  /// In 2D. In 1D it is the area.
   double thickness = 1;
   /// The temperature of no thermal strain.
   double reference_temperature = 0;

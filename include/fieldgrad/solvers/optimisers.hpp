@@ -58,6 +58,8 @@ struct LbfgsOptions {
   /// Multiplies its second argument by a positive definite guess, up to a factor, at the inverse
   /// Hessian at its first.
   std::function<Tensor(const Tensor&, const Tensor&)> preconditioner{};
+  /// The longest multiple of its second argument, either way, that a step from its first may take.
+  std::function<double(const Tensor&, const Tensor&)> step_limit{};
 };
 
 /// Limited-memory BFGS in float64, projected onto its bounds, with a line search to Wolfe's

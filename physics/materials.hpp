@@ -1,8 +1,8 @@
 #pragma once
 
 #include "autodiff/indexing.hpp"
-#include "fenn/tape/inputs.hpp"
-#include "model/body.hpp"
+#include "model/composition.hpp"
+#include "physics/inputs.hpp"
 
 namespace fieldgrad {
 
@@ -27,9 +27,9 @@ struct TapedMedium {
 /// Turns the values of a body's materials, some of them inputs, into its law's constants.
 class MaterialLayer {
  public:
-  /// It keeps references to all three.
-  MaterialLayer(const Problem& problem, const Body& body, const Device& device,
-                const Lattice& lattice);
+  /// It keeps references to the first three. A mesh has no lattice.
+  MaterialLayer(const Problem& problem, const Composition& body, const Device& device,
+                const Lattice& lattice = {});
 
   /// Throws InputError for values that no material can have.
   TapedMedium operator()(const std::vector<Given>& inputs) const;
@@ -52,7 +52,7 @@ class MaterialLayer {
   Var tensors(const std::vector<Given>& inputs) const;
 
   const Problem& problem_;
-  const Body& body_;
+  const Composition& body_;
   const Device& device_;
   Lattice lattice_;
   MaterialArrays arrays_;  // On the device.

@@ -1,4 +1,4 @@
-#include "fenn/tape/materials.hpp"
+#include "physics/materials.hpp"
 
 #include <fmt/format.h>
 
@@ -45,7 +45,7 @@ Var TapedMedium::on_cells(int constant) const {
   return outline.phase.empty() ? values : Groups(outline.phase, values.size()).look_up(values);
 }
 
-MaterialLayer::MaterialLayer(const Problem& problem, const Body& body, const Device& device,
+MaterialLayer::MaterialLayer(const Problem& problem, const Composition& body, const Device& device,
                              const Lattice& lattice)
     : problem_(problem),
       body_(body),
@@ -53,8 +53,7 @@ MaterialLayer::MaterialLayer(const Problem& problem, const Body& body, const Dev
       lattice_(lattice),
       arrays_(body.arrays().on(device)),
       phases_({}, 0) {
-  if (arrays_.phase.empty())
-    arrays_.phase = Array<PhaseIndex>::zeros(device, lattice.cells.count());
+  if (arrays_.phase.empty()) arrays_.phase = Array<PhaseIndex>::zeros(device, body.cell_count());
   phases_ = {arrays_.phase, arrays_.rows.size()};
 }
 
@@ -138,11 +137,11 @@ Var MaterialLayer::tensors(const std::vector<Given>& inputs) const {
         .reshaped({entries.rows(), phases});
   };
   Problem problem = problem_;
-  const auto fill = [&](Table entries, int material) {
+  const auto fill = [&](const Problem& from, Table entries, int material) {
     for (Index p = 0; p + 1 < phases; ++p) {
       const Phase& phase = body_.phases()[p];
       if (phase.material == material)
-        entries.col(p) = tensor_entries(anisotropic_row(problem, material, phase.label, law), law);
+        entries.col(p) = tensor_entries(anisotropic_row(from, material, phase.label, law), law);
     }
     return entries;
   };
@@ -158,18 +157,22 @@ Var MaterialLayer::tensors(const std::vector<Given>& inputs) const {
   for (Index p = 0; p < phases; ++p) entries.col(p) = tensor_entries(body_.arrays().rows[p], law);
   std::vector<Partial> partials;
   for (const Given& input : own) {
-    entries = fill(entries, input.slot.index);
+    entries = fill(problem, entries, input.slot.index);
     if (input.value.is_constant()) continue;
     const double value = *value_at(problem, input.slot).number();
     const double step = 1e-5 * scale_of(problem, input.slot);
     const auto at = [&](double number) {
-      set_value(problem, input.slot, number);
-      Table moved = fill(none, input.slot.index);
-      set_value(problem, input.slot, value);
-      return moved;
+      Problem moved = problem;
+      set_value(moved, input.slot, number);
+      try {
+        return std::pair{number, fill(moved, none, input.slot.index)};
+      } catch (const InputError&) {  // Next to a tensor that is not positive definite.
+        return std::pair{value, fill(problem, none, input.slot.index)};
+      }
     };
-    const Table above = at(value + step);
-    const Var slope = upload((above - at(value - step)) / (2 * step));
+    const auto [high, above] = at(value + step);
+    const auto [low, below] = at(value - step);
+    const Var slope = upload(high > low ? Table((above - below) / (high - low)) : none);
     partials.push_back({input.value, [slope](const Var& gradient) { return dot(slope, gradient); },
                         [slope](const Var& change) { return slope * change; }});
   }
@@ -179,7 +182,7 @@ Var MaterialLayer::tensors(const std::vector<Given>& inputs) const {
 TapedMedium MaterialLayer::operator()(const std::vector<Given>& inputs) const {
   const Storage& storage = body_.storage();
   const LawKind law = storage.law;
-  const Index cells = lattice_.cells.count();
+  const Index cells = body_.cell_count();
   const bool thermal = law.solid && problem_.physics == Physics::thermoelasticity;
   const bool proportional =
       storage.proportional &&

@@ -1,25 +1,12 @@
 // Stress and strain at the cells' centres, on the tape. They are those of cell_state.hpp.
-#include "fenn/tape/body.hpp"
-#include "fenn/tape/operators.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
+#include "physics/field_state.hpp"
 
 namespace fieldgrad {
 namespace {
 
 using Rows = std::vector<Var>;
-
-// [component][axis]. It is zero in void cells, which may be inside out.
-std::vector<Rows> gradient_of(const TapedState& state) {
-  const Medium<double>& outline = state.medium.outline;
-  std::vector<Rows> gradient(outline.law.components());
-  for (int i = 0; i < outline.law.components(); ++i) {
-    for (int d = 0; d < outline.law.dimension; ++d)
-      gradient[i].push_back(
-          state.body->materials.within_solid(at_centres(outline.lattice, state.u, i, d)));
-  }
-  return gradient;
-}
 
 // H + H^T in Voigt's order, and if `large` plus H^T H, or if `left` plus H H^T.
 Rows doubled_strain(const std::vector<Rows>& h, bool large, bool left) {
@@ -73,21 +60,21 @@ Var anisotropic_stress(const TapedMedium& medium, const std::vector<Rows>& h) {
 
 }  // namespace
 
-Var strain_of(const TapedState& state) {
-  const std::vector<Rows> h = gradient_of(state);
+Var strain_of(const FieldState& state) {
+  const std::vector<Rows> h = state.gradient();
   if (!state.medium.outline.law.solid) return stack(h[0]);
   return stack(doubled_strain(h, state.medium.large, false)) / 2;
 }
 
-Var stress_of(const TapedState& state) {
+Var stress_of(const FieldState& state) {
   const TapedMedium& medium = state.medium;
   const LawKind law = medium.outline.law;
-  const std::vector<Rows> h = gradient_of(state);
+  const std::vector<Rows> h = state.gradient();
   if (!law.solid)
     return law.isotropic ? -medium.on_cells(0) * stack(h[0]) : -anisotropic_stress(medium, h);
   const Var stress = law.isotropic ? isotropic_stress(medium, h) : anisotropic_stress(medium, h);
   if (!state.rise) return stress;
-  return stress - medium.thermal_stress * at_centres(medium.outline.lattice, state.rise, 0, -1);
+  return stress - slice(medium.thermal_stress, 0, 0, stress.shape()[0]) * state.rise_at_centres();
 }
 
 }  // namespace fieldgrad

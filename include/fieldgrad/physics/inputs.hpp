@@ -15,6 +15,9 @@ using Inputs = std::map<std::string, Var>;
 /// This input adds forces, or for heat alone heat, on the nodes.
 inline constexpr const char* nodal_loads_key = "nodal_loads";
 
+/// On a mesh, this one moves the nodes. Its shape is (axis, node).
+inline constexpr const char* positions_key = "positions";
+
 /// Relative errors to aim for in place of the solver's tolerance, where they are not zero. An aim
 /// that rounding puts out of reach is no failure if the tolerance is met.
 struct Accuracy {

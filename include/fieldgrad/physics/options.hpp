@@ -11,6 +11,9 @@ struct Progress {
   double error;  ///< Estimated, relative.
 };
 
+/// Sparse Cholesky, or matrix-free conjugate gradients.
+enum class LinearMethod { automatic, direct, iterative };
+
 struct SolverOptions {
   /// The relative error to reach: of the fields for `solve`, of the matrix for `homogenize`.
   double tolerance = 1e-6;
@@ -20,6 +23,10 @@ struct SolverOptions {
   int steps = 10;
   /// Called after each iteration. It may throw to stop the work.
   std::function<void(const Progress&)> progress{};
+  /// For meshes.
+  LinearMethod method = LinearMethod::automatic;
+  /// Along each axis of a mesh's quadrilaterals and hexahedra: 2 or 3. `adapt` always takes 3.
+  int gauss_points = 2;
 };
 
 /// In seconds.

@@ -1,0 +1,147 @@
+#include "fieldgrad/hidenn/solve.hpp"
+
+#include "fieldgrad/autodiff/arithmetic.hpp"
+#include "fieldgrad/autodiff/shaping.hpp"
+#include "hidenn/respond.hpp"
+#include "hidenn/solver.hpp"
+#include "kernels/tensor/view.hpp"
+#include "kernels/text.hpp"
+#include "physics/reactions.hpp"
+#include "physics/settings.hpp"
+
+namespace fieldgrad {
+namespace {
+
+Matrix rows_of(const Var& table) {
+  Matrix rows;
+  for (Index n = 0; n < table.shape()[0]; ++n) rows.push_back(row(table, n).value().to_vector());
+  return rows;
+}
+
+double work_of(const Var& loads, const Var& u) {
+  return loads ? dot(loads.value(), u.value()).item() : 0;
+}
+
+template <class Result>
+void describe_loads(const MeshState& state, Result& result) {
+  const std::vector<double> sums = state.applied ? sum(state.applied.value(), 1).value().to_vector()
+                                                 : std::vector<double>(state.body->shape[0]);
+  if (state.energy.law.solid) result.applied_force = sums;
+  if (!state.energy.law.solid) result.applied_heat = sums[0];
+  add_new(result.notes, state.body->model.notes);
+}
+
+// Solves each field, and keeps its figures.
+class Solver {
+ public:
+  Var operator()(const MeshState& state) {
+    describe_loads(state, result);
+    Var u = state.energy.large ? deform(state) : solve(state, {});
+    if (state.energy.large) return u;
+    result.iterations += state.body->iterations;
+    result.error += state.body->error;
+    if (state.energy.law.solid) {
+      read_reactions(state, -state.imbalance(u), {});
+    } else {
+      result.heat_flows = state.held().sum_by_fix(state.imbalance(u)).value().to_vector();
+      result.convection_flows.resize(state.body->problem.loads.size());
+      for (const auto& [load, region, conductance, ambient] : state.convection)
+        result.convection_flows[load] =
+            sum(conductance * (ambient - region->at_points(row(u, 0)))).item();
+    }
+    return u;
+  }
+
+  MeshSolution result;
+  std::string failure;
+
+ private:
+  void read_reactions(const MeshState& state, const Var& residual, const Array<double>& moved) {
+    const MeshBody& body = *state.body;
+    const Positions positions = to_host_vectors(state.energy.positions.value());
+    result.reactions = rows_of(state.held().sum_by_fix(-residual));
+    result.reaction_moments = reaction_moments(
+        body.device, body.model.supports, body.problem.fixes.size(), as_array(residual.value()),
+        moved, [&](Index node) { return positions[node]; });
+  }
+
+  Var deform(const MeshState& state) {
+    const MeshBody& body = *state.body;
+    CurveRecorder curve(body.device, body.model.supports, body.problem.fixes.size(), body.shape[1],
+                        state.applied ? sum(abs(state.applied)).item() : 0);
+    const auto read = [&](double reached, const Array<double>& u, const Array<double>& residual,
+                          int iterations) {
+      read_reactions(state, as_tensor(body.device, residual, body.shape), u);
+      curve.add(
+          {.load_factor = reached, .reactions = result.reactions, .newton_iterations = iterations},
+          residual, work_of(state.applied, as_tensor(body.device, u, body.shape)));
+    };
+    LoadPath path;
+    Var u = solve(state, {}, read, &path);
+    curve.finish(path, result);
+    failure = path.failure;
+    return u;
+  }
+};
+
+}  // namespace
+
+MeshSolution solution_of(MeshNetwork& network, const Inputs& given) {
+  Stopwatch watch;
+  Inputs inputs = given;
+  for (auto& [key, value] : inputs) value = value.value();
+  check_positions(network.body(), inputs);
+  Solver solver;
+  const Response response = respond(network, inputs, std::ref(solver));
+  MeshSolution& result = solver.result;
+  static_cast<MeshFields&>(result) = network.fields(response);
+  result.unsupported_cells = network.body().model.composition.cells_left_out();
+  result.removed_motions = network.body().model.removed_motions;
+
+  const MeshState& state = main_state(response);
+  if (state.rise) {
+    for (const Statistics& group : result.statistics()) result.strain_energy += group.strain_energy;
+  } else {
+    result.strain_energy = state.energy(state.u).item();
+  }
+  const double share = result.curve.empty() ? 1 : result.curve.back().load_factor;
+  result.potential_energy = state.energy.law.solid
+                                ? result.strain_energy - share * work_of(state.applied, state.u)
+                                : state.potential_energy(state.u).item();
+  result.timings.solve = watch.lap();
+  if (!solver.failure.empty())
+    throw UnfinishedLoad<MeshSolution>(solver.failure, std::move(result));
+  return std::move(result);
+}
+
+MeshSolution solve(const Mesh& mesh, const Problem& problem, const Device& device,
+                   const SolverOptions& options) {
+  Stopwatch watch;
+  MeshNetwork network(mesh, problem, device, options);
+  const double modelling = watch.lap();
+  MeshSolution result = solution_of(network);
+  result.timings.model = modelling;
+  return result;
+}
+
+Outline check_solve(const Mesh& mesh, const Problem& problem, const Device& device,
+                    const SolverOptions& options) {
+  MeshNetwork network(mesh, problem, device, options);
+  Outline outline;
+  outline.prescribed.resize(problem.fixes.size());
+  respond(network, {}, [&](const MeshState& state) {
+    check_balance(state);
+    describe_loads(state, outline);
+    const MeshModel& model = state.body->model;
+    outline.unknowns += state.body->shape[0] * std::ranges::count(model.surface.touches, true);
+    for (const std::vector<Prescribed>& entries : model.supports) {
+      for (const Prescribed& entry : entries) ++outline.prescribed[entry.fix];
+    }
+    return zeros_like(state.body->positions, state.body->shape);
+  });
+  for (const Phase& phase : network.body().model.composition.phases())
+    outline.regions.push_back({phase.label, phase.material, phase.cells});
+  return outline;
+}
+
+}  // namespace fieldgrad

@@ -1,0 +1,34 @@
+// Sentences on a body's parts, which grids and meshes share.
+#pragma once
+
+#include <fmt/ranges.h>
+
+#include "fieldgrad/error.hpp"
+#include "fieldgrad/kernels/memory.hpp"
+#include "kernels/text.hpp"
+
+namespace fieldgrad {
+
+inline std::string left_out_note(Index cells, bool solid, bool coupled) {
+  return fmt::format(
+      "Left out, with any loads on them: {} that no chain of shared nodes joins to {}.",
+      counted(cells, "cell"),
+      coupled ? "both a support and a temperature"
+      : solid ? "a support"
+              : "a fixed temperature or convection");
+}
+
+inline std::string free_motions_note(const std::vector<std::string>& motions, std::size_t parts) {
+  return fmt::format(
+      "No support stops {}{}; the result is free of {}.", fmt::join(motions, ", "),
+      parts > 1 ? fmt::format(" (in the largest of {} that can move)", counted(parts, "part")) : "",
+      parts > 1 || motions.size() > 1 ? "these motions" : "it");
+}
+
+inline InputError unknown_thermal_strain(const std::string& source) {
+  return {source,
+          "nothing sets the temperature, so the thermal strain is unknown; add convection, or a "
+          "[[fix]] with temperature (on = \"all\" makes it uniform)"};
+}
+
+}  // namespace fieldgrad

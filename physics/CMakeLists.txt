@@ -1,0 +1,9 @@
+target_sources(fieldgrad_core PRIVATE
+  field_kinds.cpp
+  field_state.cpp
+  inputs.cpp
+  materials.cpp
+  reactions.cpp
+  response.cpp
+  settings.cpp
+  stress.cpp)

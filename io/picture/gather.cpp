@@ -9,7 +9,7 @@ namespace picture {
 namespace {
 
 constexpr Index most_wiggles = 24;
-constexpr Box image_frame{.left = 105, .top = 85, .width = 700, .height = 580};
+constexpr Box image_frame{.left = 105, .top = 85, .width = 675, .height = 580};
 constexpr Box wiggle_frame{.left = 105, .top = 85, .width = 845, .height = 580};
 
 // The samples that a line must pass through: all, or the extremes of each half row of pixels.

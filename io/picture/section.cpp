@@ -97,7 +97,7 @@ void add_slice(std::vector<double>& slices, const NdArray& values, const Panel& 
 std::pair<Canvas, std::vector<Panel>> lay_out(int dimension, const Vector& lengths) {
   if (dimension == 2) {
     auto [canvas, box] = fit({lengths[0], lengths[1]});
-    return {std::move(canvas), {{0, 1, box}}};
+    return {std::move(canvas), std::vector<Panel>{{0, 1, box}}};
   }
   constexpr int gap = 40;
   const double zoom = std::min((largest_body.x - gap) / (lengths[0] + lengths[1]),
@@ -109,7 +109,7 @@ std::pair<Canvas, std::vector<Panel>> lay_out(int dimension, const Vector& lengt
   const Box plan{box.left, box.top, pixels(0), pixels(1)};
   const Box front{box.left, plan.bottom() + gap, pixels(0), pixels(2)};
   const Box side{front.right() + gap, front.top, pixels(1), pixels(2)};
-  return {std::move(canvas), {{0, 1, plan}, {0, 2, front}, {1, 2, side}}};
+  return {std::move(canvas), std::vector<Panel>{{0, 1, plan}, {0, 2, front}, {1, 2, side}}};
 }
 
 // The frame, the axes that no neighbour shares, and the marks.

@@ -40,6 +40,16 @@ SampleFormat format_of(const InputFile& file, const Header& header) {
               code);
 }
 
+Index samples_of(const InputFile& file, const Header& header, int revision) {
+  const std::uint32_t extended = revision >= 2 ? header[binary::extended_samples] : 0;
+  if (extended == 0) return header[binary::samples];
+  // segyio 1.9 leaves it big-endian in a little-endian file, with its low bits in the old field.
+  const bool misordered = !header.big_endian && header[binary::byte_order] == 0 &&
+                          extended > file.size() &&
+                          reversed(extended) % (largest_count + 1) == header[binary::samples];
+  return misordered ? reversed(extended) : extended;
+}
+
 double interval_of(const InputFile& file, const Header& header, int revision) {
   const double extended = revision >= 2 ? header[binary::extended_interval] : 0;
   if (!std::isfinite(extended) || extended < 0) {
@@ -163,14 +173,13 @@ Layout read_layout(const InputFile& file, std::vector<std::string>& notes) {
   const Header header{start.data(), is_big_endian(file, start.data())};
   const int revision = revision_of(header);
   const Extensions extensions = extensions_of(header, revision);
-  const Index extended_samples = revision >= 2 ? header[binary::extended_samples] : 0;
   Layout layout{.big_endian = header.big_endian,
                 .revision = revision,
                 .format = format_of(file, header),
                 .interval = interval_of(file, header, revision),
                 .first_trace = first_trace_of(file, header, revision),
                 .header_bytes = (1 + extensions.extra_headers) * trace_header_bytes,
-                .samples = extended_samples > 0 ? extended_samples : header[binary::samples]};
+                .samples = samples_of(file, header, revision)};
   const Index bytes = bytes_of_traces(file, layout, extensions);
   layout.first_count = count_in_trace(file, layout, 0);
   settle_samples(file, layout, bytes, notes);

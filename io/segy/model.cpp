@@ -70,7 +70,9 @@ std::vector<Index> traces_by_position(const std::filesystem::path& path,
   std::size_t n = 0;
   for (const Index in_line : in_lines) {
     for (const Index cross_line : cross_lines) {
-      if (n < order.size() && position(order[n++]) == std::pair(in_line, cross_line)) continue;
+      const bool found = n < order.size() && position(order[n]) == std::pair(in_line, cross_line);
+      ++n;
+      if (found) continue;
       refuse_file(path,
                   "has holes: {} for {} and {}, with none at inline {}, crossline {}; crop or fill "
                   "it to a rectangle",

@@ -12,6 +12,9 @@ target_sources(fieldgrad_tests PRIVATE
   points_test.cpp
   safetensors_test.cpp
   sample_files.cpp
+  segy_model_test.cpp
+  segy_test.cpp
   tiff_test.cpp
-  vti_test.cpp)
+  vti_test.cpp
+  wave_pictures_test.cpp)
 target_link_libraries(fieldgrad_tests PRIVATE PNG::PNG TIFF::TIFF ZLIB::ZLIB)

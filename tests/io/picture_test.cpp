@@ -1,7 +1,5 @@
 #include "fieldgrad/io/picture.hpp"
 
-#include <png.h>
-
 #include <numeric>
 
 #include "fieldgrad/model/mesh_shapes.hpp"
@@ -10,7 +8,7 @@
 #include "io/picture/facets.hpp"
 #include "io/picture/lettering.hpp"
 #include "io/picture/ray_cast.hpp"
-#include "tests/io/sample_files.hpp"
+#include "tests/io/picture_file.hpp"
 
 namespace fieldgrad::picture {
 namespace {
@@ -18,45 +16,10 @@ namespace {
 using testing::ElementsAre;
 using testing::HasSubstr;
 
-bool same(Colour a, Colour b) { return a.red == b.red && a.green == b.green && a.blue == b.blue; }
-
 const ColourScale unit_scale({0, 1});
 
-// Where one colour lies in a picture, to the left of the colour bar.
-struct Patch {
-  int pixels = 0;
-  Range x{HUGE_VAL, -HUGE_VAL};
-  Range y{HUGE_VAL, -HUGE_VAL};
-};
-
-class Picture : public testing::Test {
+class Picture : public PictureFile {
  protected:
-  Patch find(const std::function<bool(Colour)>& wanted, int right = 845) const {
-    png_image image{};
-    image.version = PNG_IMAGE_VERSION;
-    EXPECT_TRUE(png_image_begin_read_from_file(&image, path.c_str()));
-    std::vector<Colour> pixels(image.width * image.height);
-    EXPECT_TRUE(png_image_finish_read(&image, nullptr, pixels.data(), 0, nullptr));
-    Patch patch;
-    for (int y = 0; y < static_cast<int>(image.height); ++y) {
-      for (int x = 0; x < right; ++x) {
-        if (!wanted(pixels[y * image.width + x])) continue;
-        ++patch.pixels;
-        patch.x = {std::min<double>(patch.x.low, x), std::max<double>(patch.x.high, x)};
-        patch.y = {std::min<double>(patch.y.low, y), std::max<double>(patch.y.high, y)};
-      }
-    }
-    return patch;
-  }
-
-  Patch find(Colour colour, int right = 845) const {
-    return find([colour](Colour pixel) { return same(pixel, colour); }, right);
-  }
-
-  Patch find_coloured() const {
-    return find([](Colour c) { return std::abs(c.red - c.blue) > 25; });
-  }
-
   void draw(const Grid& grid, const Shape& shape, const std::vector<double>& values) const {
     draw_field(path, grid, NdArray(shape, values), "Title", "label");
   }
@@ -64,9 +27,6 @@ class Picture : public testing::Test {
   void draw(const Mesh& mesh, const std::vector<double>& values) const {
     draw_mesh(path, mesh, NdArray({std::ssize(values)}, values), "Title", "label");
   }
-
-  ScratchFolder folder;
-  std::filesystem::path path = folder / "picture.png";
 };
 
 TEST_F(Picture, AMapHasYUpwardTrueAspectAndBlankPores) {

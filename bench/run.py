@@ -170,7 +170,13 @@ class Bench:
         require(f"{work.name}'s gradient along its moduli", ours["error"], 0, 1e-5)
         time, solve = ours["seconds"], self.measure("job", problem)["seconds"]
         most = workloads.MOST_SOLVES_PER_GRADIENT
-        rows = [(f"our solve {seconds(solve)}", solve / time, verdict(f"{most} solves", time <= most * solve))]
+        rows = [
+            (
+                f"our solve {seconds(solve)}",
+                solve / time,
+                verdict(f"{most} solves", time <= most * solve),
+            )
+        ]
         if self.cuda:
             wanted, peer = workloads.H100_GRADIENT[work.name]
             baseline = f"torch-fem, H100 {seconds(peer)}" if peer else ""
@@ -188,7 +194,13 @@ class Bench:
         per_voxel = round(ours["peak_bytes"] / work.size**3)
         first = (f"{work.name}/grad", int(ours["iterations"]), per_voxel, seconds(time))
         for n, (baseline, ratio, outcome) in enumerate(rows):
-            row(*(first if n == 0 else [""] * 4), baseline, f"{ratio:.3g}" * (ratio > 0), "", outcome)
+            row(
+                *(first if n == 0 else [""] * 4),
+                baseline,
+                f"{ratio:.3g}" * (ratio > 0),
+                "",
+                outcome,
+            )
 
     def energy(self, size: int) -> None:
         ours = self.measure("energy", size, self.scratch)
@@ -202,7 +214,9 @@ class Bench:
                 require(f"H1's {key}", ours[key], theirs[key], 1e-9)
             name, peer = "JAX", theirs["seconds"]
         if self.cuda or not self.arguments.no_peers:
-            target = verdict(f"{workloads.ENERGY_SPEEDUP}x", peer >= workloads.ENERGY_SPEEDUP * time)
+            target = verdict(
+                f"{workloads.ENERGY_SPEEDUP}x", peer >= workloads.ENERGY_SPEEDUP * time
+            )
             cells = [f"{name} {seconds(peer)}", f"{peer / time:.1f}", "", target]
         row(f"H1/{6 * size**3}", "", "", seconds(time), *cells)
 

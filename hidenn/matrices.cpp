@@ -1,5 +1,6 @@
 #include "hidenn/matrices.hpp"
 
+#include <Eigen/LU>
 #include <unordered_map>
 
 #include "fieldgrad/autodiff/arithmetic.hpp"
@@ -25,26 +26,63 @@ struct HostArrays {
   Quadrature rule;
 };
 
+// The stress's derivative for the gradient, each flat by [component][axis].
+template <class Energy, int D, int Size = Energy::components * D>
+Eigen::Matrix<double, Size, Size> tangent_at(const HostArrays& arrays, Index cell,
+                                             const double (&at)[Energy::components][D]) {
+  Dual constants[Energy::constants], gradient[Energy::components][D], stress[Energy::components][D];
+  for (int k = 0; k < Energy::constants; ++k)
+    constants[k] = arrays.constants[k * arrays.cells + cell];
+  Eigen::Matrix<double, Size, Size> tangent;
+  for (int column = 0; column < Size; ++column) {
+    for (int n = 0; n < Size; ++n)
+      gradient[n / D][n % D] = {at[n / D][n % D], n == column ? 1.0 : 0.0};
+    Energy::at(constants, gradient, stress);
+    for (int n = 0; n < Size; ++n) tangent(n, column) = stress[n / D][n % D].change;
+  }
+  return tangent;
+}
+
 template <class Cell, class Energy>
 void cell_matrix(const HostArrays& arrays, const Piece& cell, double* out) {
-  using V = std::conditional_t<Energy::large, Dual, double>;
-  constexpr int corners = Cell::corners, size = Energy::components * corners;
-  V positions[Cell::dimension][corners], values[Energy::components][corners],
-      constants[Energy::constants], forces[Energy::components][corners];
-  for (int n = 0; n < Cell::dimension * corners; ++n)
-    positions[n / corners][n % corners] =
-        arrays.positions[n / corners * arrays.nodes + cell.nodes[n % corners]];
-  for (int k = 0; k < Energy::constants; ++k)
-    constants[k] = arrays.constants[k * arrays.cells + cell.cell];
-  for (int column = 0; column < size; ++column) {
-    for (int n = 0; n < size; ++n) {
-      V& value = values[n / corners][n % corners] = n == column ? 1 : 0;
-      if constexpr (Energy::large)
-        value = {arrays.values[n / corners * arrays.nodes + cell.nodes[n % corners]], value.value};
-    }
-    element_energy<Cell, Energy>(positions, values, constants, arrays.rule, forces);
-    for (int n = 0; n < size; ++n) *out++ = result_of(forces[n / corners][n % corners]);
+  constexpr int axes = Cell::dimension, corners = Cell::corners, components = Energy::components;
+  Eigen::Map<Eigen::Matrix<double, components * corners, components * corners>> matrix(out);
+  matrix.setZero();
+  Eigen::Matrix<double, corners, axes> positions, slopes;
+  Eigen::Matrix<double, components, corners> values;
+  for (int a = 0; a < corners; ++a) {
+    for (int d = 0; d < axes; ++d)
+      positions(a, d) = arrays.positions[d * arrays.nodes + cell.nodes[a]] -
+                        arrays.positions[d * arrays.nodes + cell.nodes[0]];
+    for (int c = 0; c < components; ++c)
+      values(c, a) = Energy::large ? arrays.values[c * arrays.nodes + cell.nodes[a]] : 0;
   }
+  Eigen::Matrix<double, components * axes, components * axes> tangent;
+  tangent.setZero();
+  for (int point = 0; point < Cell::points(arrays.rule); ++point) {
+    const Slopes<Cell> place(arrays.rule, point);
+    for (int n = 0; n < corners * axes; ++n)
+      slopes(n / axes, n % axes) =
+          reference_shape(axes, Cell::simplex, n / axes, n % axes, place.at);
+    const Eigen::Matrix<double, axes, axes> jacobian = positions.transpose().lazyProduct(slopes);
+    slopes = slopes.lazyProduct(jacobian.inverse().eval()).eval();
+    if (Energy::large || point == 0) {
+      double gradient[components][axes];
+      for (int n = 0; n < components * axes; ++n)
+        gradient[n / axes][n % axes] = values.row(n / axes).dot(slopes.col(n % axes));
+      tangent = tangent_at<Energy>(arrays, cell.cell, gradient);
+    }
+    const double volume = jacobian.determinant() * place.weight;
+    for (int i = 0; i < components; ++i) {
+      for (int j = 0; j <= i; ++j) {
+        const Eigen::Matrix<double, corners, axes> stresses =
+            volume * slopes.lazyProduct(tangent.template block<axes, axes>(i * axes, j * axes));
+        matrix.template block<corners, corners>(i * corners, j * corners) +=
+            stresses.lazyProduct(slopes.transpose());
+      }
+    }
+  }
+  matrix.template triangularView<Eigen::StrictlyUpper>() = matrix.transpose();
 }
 
 // Visits those of the cells and of convection in a fixed order, though many are found at once.

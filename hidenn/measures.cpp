@@ -12,10 +12,14 @@ namespace {
 // A hexahedron's Jacobian is quadratic along each axis, and lies within its Bernstein coefficients.
 bool is_proven(const Piece& cell, const Positions& positions) {
   std::array<double, 27> values{};
-  for (int n = 0; n < 27; ++n) {
-    const Eigen::Vector3i at(n % 3, n / 3 % 3, n / 9);
-    values[n] = CellPoint(cell, positions, {cell.type, at.cast<double>() / 2}).determinant;
-  }
+  static const Rule lattice = [] {
+    Rule points;
+    for (int n = 0; n < 27; ++n)
+      points.emplace_back(Element::hexahedron,
+                          Eigen::Vector3i(n % 3, n / 3 % 3, n / 9).cast<double>() / 2);
+    return points;
+  }();
+  for (int n = 0; n < 27; ++n) values[n] = jacobian_of(cell, positions, lattice[n]).determinant();
   for (const int stride : {1, 3, 9}) {
     for (int n = 0; n < 27; ++n) {
       if (n / stride % 3 == 1)
@@ -132,7 +136,7 @@ Index find_inverted(const MeshBody& body, const Positions& positions) {
   for (Index index = 0; index < topology.cells(); ++index) {
     const Piece cell = topology.cell(index);
     for (const ReferencePoint& corner : corner_rule(cell.type)) {
-      if (!(CellPoint(cell, positions, corner).determinant > 0)) return index;
+      if (!(jacobian_of(cell, positions, corner).determinant() > 0)) return index;
     }
     if (cell.type == Element::hexahedron && !is_proven(cell, positions) &&
         is_proven(cell, topology.positions))

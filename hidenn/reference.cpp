@@ -101,12 +101,18 @@ const Rule& corner_rule(Element type) {
   return is_simplex(type) ? gauss_rule(type, 1) : boxes.at(dimension_of(type) - 2);
 }
 
-CellPoint::CellPoint(const Piece& cell, const Positions& positions, const ReferencePoint& point)
-    : position(interpolate(cell, positions, point)) {
-  const int corners = corners_of(cell.type);
-  for (int a = 1; a < corners; ++a)
-    jacobian += (positions[cell.nodes[a]] - positions[cell.nodes[0]]) * point.slope[a].transpose();
+Matrix3d jacobian_of(const Piece& cell, const Positions& positions, const ReferencePoint& point) {
+  Matrix3d jacobian = Matrix3d::Zero();
+  for (int a = 1; a < corners_of(cell.type); ++a)
+    jacobian.noalias() +=
+        (positions[cell.nodes[a]] - positions[cell.nodes[0]]) * point.slope[a].transpose();
   for (int d = dimension_of(cell.type); d < 3; ++d) jacobian(d, d) = 1;
+  return jacobian;
+}
+
+CellPoint::CellPoint(const Piece& cell, const Positions& positions, const ReferencePoint& point)
+    : position(interpolate(cell, positions, point)), jacobian(jacobian_of(cell, positions, point)) {
+  const int corners = corners_of(cell.type);
   determinant = jacobian.determinant();
   volume = determinant * point.weight;
   inverse = jacobian.inverse();
@@ -116,7 +122,7 @@ CellPoint::CellPoint(const Piece& cell, const Positions& positions, const Refere
 Matrix3d CellPoint::gradient_of(const Piece& cell, const Positions& field) const {
   Matrix3d sum = Matrix3d::Zero();
   for (int a = 1; a < corners_of(cell.type); ++a)
-    sum += (field[cell.nodes[a]] - field[cell.nodes[0]]) * gradients[a].transpose();
+    sum.noalias() += (field[cell.nodes[a]] - field[cell.nodes[0]]) * gradients[a].transpose();
   return sum;
 }
 

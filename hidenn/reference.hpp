@@ -52,7 +52,10 @@ const Rule& gauss_rule(Element type, int points);
 /// The corners of a box, where its Jacobian is least, or the centre of a simplex.
 const Rule& corner_rule(Element type);
 
-/// A reference point of a cell whose nodes have positions. Axes that it lacks are of unit length.
+/// Axes that the cell lacks are of unit length.
+Matrix3d jacobian_of(const Piece& cell, const Positions& positions, const ReferencePoint& point);
+
+/// A reference point of a cell whose nodes have positions.
 struct CellPoint {
   CellPoint(const Piece& cell, const Positions& positions, const ReferencePoint& point);
 

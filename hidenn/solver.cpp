@@ -14,8 +14,7 @@ namespace fieldgrad {
 namespace {
 
 // Up to these unknowns, by dimension, Cholesky is the quicker.
-constexpr std::array<double, 4> direct_on_cpu{0, 1e18, 60'000, 3'000};
-constexpr std::array<double, 4> direct_on_gpu{0, 1e18, 15'000, 3'000};
+constexpr std::array<double, 4> direct_limits{0, 1e18, 15'000, 1'500};
 // Up to these it takes over where conjugate gradients fails.
 constexpr std::array<double, 4> direct_at_need{0, 1e18, 3e6, 200'000};
 constexpr int most_refinements = 6;
@@ -36,9 +35,8 @@ class Tangent final : public LinearSystem, public Preconditioner {
         at_(std::move(at)),
         free_(free_unknowns(body_)),
         mask_(Tensor::from(body_.device, {free_.begin(), free_.end()}).reshaped(body_.shape)) {
-    const auto& limits = body_.device.is_cuda() ? direct_on_gpu : direct_on_cpu;
     const bool direct = body_.options.method == LinearMethod::automatic
-                            ? is_within(limits)
+                            ? is_within(direct_limits)
                             : body_.options.method == LinearMethod::direct;
     direct ? use_factor() : use_iteration();
   }

@@ -63,6 +63,8 @@ struct ElementKernel {
   static constexpr bool sums = Kind == MeshPass::Kind::gradients;
   /// Whether it is worth compiling for each width of vector.
   static constexpr bool tuned = scatters && std::is_same_v<V, double>;
+  /// Whether it is a loop over points, which compilers do not vectorise across elements.
+  static constexpr bool by_lanes = tuned && !Cell::simplex && !Energy::large;
   static constexpr int rows = sums ? components + axes : components;
   using Buffer = double[rows][corners * size];
 
@@ -71,30 +73,46 @@ struct ElementKernel {
     return at[i];
   }
 
-  /// Returns the element's energy.
-  FIELDGRAD_INLINE static double run(const MeshPass& pass, Index element, int place,
-                                     Buffer& buffer) {
-    V positions[axes][corners], values[components][corners], constants[Energy::constants],
-        forces[rows][corners];
+  template <class W>
+  struct Inputs {
+    W positions[axes][corners], values[components][corners], constants[Energy::constants];
+
+    FIELDGRAD_INLINE W energy(Quadrature rule, W (&forces)[rows][corners]) const {
+      return element_energy<Cell, Energy>(positions, values, constants, rule, forces);
+    }
+  };
+
+  /// Calls put(entry, value) for each of an element's inputs.
+  template <class W, class Put>
+  FIELDGRAD_INLINE static void gather(const MeshPass& pass, Index element, Inputs<W>& in,
+                                      const Put& put) {
     const Index cell = pass.patches.cell[element];
     FIELDGRAD_UNROLL
     for (int a = 0; a < corners; ++a) {
       const Index node = pass.patches.corners[a * pass.patches.elements + element];
       FIELDGRAD_UNROLL
       for (int d = 0; d < axes; ++d)
-        positions[d][a] = read(pass.at.positions, pass.change.positions, d * pass.nodes + node);
+        put(in.positions[d][a],
+            read(pass.at.positions, pass.change.positions, d * pass.nodes + node));
       FIELDGRAD_UNROLL
       for (int c = 0; c < components; ++c)
-        values[c][a] = read(pass.at.values, pass.change.values, c * pass.nodes + node);
+        put(in.values[c][a], read(pass.at.values, pass.change.values, c * pass.nodes + node));
     }
     FIELDGRAD_UNROLL
     for (int k = 0; k < Energy::constants; ++k)
-      constants[k] = scatters
-                         ? read(pass.at.constants, pass.change.constants, k * pass.cells + cell)
-                     : k == pass.constant ? 1
-                                          : 0;
-    const double energy =
-        result_of(element_energy<Cell, Energy>(positions, values, constants, pass.rule, forces));
+      put(in.constants[k],
+          scatters ? read(pass.at.constants, pass.change.constants, k * pass.cells + cell)
+          : k == pass.constant ? 1
+                               : 0);
+  }
+
+  /// Returns the element's energy.
+  FIELDGRAD_INLINE static double run(const MeshPass& pass, Index element, int place,
+                                     Buffer& buffer) {
+    Inputs<V> in;
+    V forces[rows][corners];
+    gather(pass, element, in, [](V& entry, V value) { entry = value; });
+    const double energy = result_of(in.energy(pass.rule, forces));
 
     double work = 0;
     FIELDGRAD_UNROLL
@@ -108,7 +126,8 @@ struct ElementKernel {
                                    pass.patches.corners[a * pass.patches.elements + element]];
       }
     }
-    if (!scatters) pass.energies[cell] = pass.change.values != nullptr ? work : energy;
+    if (!scatters)
+      pass.energies[pass.patches.cell[element]] = pass.change.values != nullptr ? work : energy;
     return energy;
   }
 

@@ -252,7 +252,7 @@ def main() -> None:
     parser.add_argument(
         "names",
         nargs="*",
-        help="such as K1, S2/heat or S1/grad (default: all; S2/512, which needs 23 GB, only on a GPU)",
+        help="such as K1, H1, S2/heat or S1/grad (default: all, but S2/512 only on a GPU)",
     )
     parser.add_argument("--device", default="auto")
     parser.add_argument("--program", default=HERE.parent / "build" / "fieldgrad_bench")

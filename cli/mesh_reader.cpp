@@ -44,7 +44,7 @@ void read_mesh(const Entry& root, ProblemReader& reader, Job& job) {
     if (root["grid"]) throw InputError(entry.place(), "both [grid] and [mesh] are given; keep one");
     if (job.task == Task::homogenize)
       throw InputError(entry.place(), "homogenize takes a [grid], and not a [mesh]");
-    entry.allow({"file", "shape", "cells", "size", "element", "origin"});
+    entry.allow({"file", "cracks", "shape", "cells", "size", "element", "origin"});
     if (const Entry file = entry["file"]) {
       for (const char* key : {"shape", "cells", "size", "element", "origin"}) {
         if (entry[key])
@@ -55,6 +55,7 @@ void read_mesh(const Entry& root, ProblemReader& reader, Job& job) {
     } else {
       job.mesh = built_in(entry);
     }
+    if (entry["cracks"]) job.mesh.cracks = entry["cracks"].flag();
   }
   const bool bar = job.mesh && job.mesh.dimension() == 1;
   if (root["area"] && !bar)

@@ -12,6 +12,7 @@ target_sources(fieldgrad_core PRIVATE
   mobility.cpp
   motion_guards.cpp
   network.cpp
+  quadrature.cpp
   reference.cpp
   region.cpp
   selection.cpp

@@ -9,7 +9,9 @@
 #include "hidenn/motion_guards.hpp"
 #include "hidenn/respond.hpp"
 #include "kernels/tensor/view.hpp"
+#include "kernels/text.hpp"
 #include "physics/settings.hpp"
+#include "solvers/descent.hpp"
 
 namespace fieldgrad {
 namespace {
@@ -18,6 +20,8 @@ namespace {
 constexpr double barrier_share = 0.02;
 // That of the penalty on taper, as a share of the whole.
 constexpr double taper_share = 0.02;
+// The error of quadrature may grow by this share of the squared error.
+constexpr double slip_share = 0.01;
 constexpr std::size_t window = 5;
 // A relative error below this is the solver's, which moving nodes cannot lower.
 constexpr double exact_already = 1e-7;
@@ -59,13 +63,29 @@ class Adaptation {
     for (Index node = 0; node < topology_.nodes(); ++node)
       result.movable_nodes += mobility_.count_at(node) > 0 ? 1 : 0;
     result.before = figures();
+    most_slip_ = 1.5 * network_.body().quadrature_error(topology_.positions) +
+                 slip_share * std::pow(result.before.estimated_error, 2) + 1e-12;
     result.history = {loss(amounts_).item()};
     const bool worthwhile = result.movable_nodes > 0 &&
                             (options_.loss || result.before.estimated_error > exact_already);
     if (worthwhile && topology_.dimension() == 1) equidistribute(result.history);
     result.converged = !worthwhile || descend(result.history);
+    const double field = errors(amounts_).field + errors(amounts_).error;
     result.after = figures();
+    // The fall in energy is exact, and the estimate is better on the first, smoother mesh.
+    if (const double left =
+            std::pow(result.before.estimated_error, 2) -
+            2 * (result.before.potential_energy - result.after.potential_energy) / field;
+        std::isfinite(left))
+      result.after.estimated_error =
+          std::clamp(std::sqrt(std::max(left, 0.0)), 0.7 * result.after.estimated_error,
+                     result.after.estimated_error);
     result.solution = solution_of(network_, {{positions_key, positions(amounts_)}});
+    add_new(result.solution.notes, mobility_.notes);
+    if (slipped_)
+      result.solution.notes.emplace_back(
+          "Some moves were refused, since a sharp expression would have been integrated poorly. A "
+          "finer mesh there would gain more.");
     if (result.movable_nodes == 0)
       result.solution.notes.emplace_back("No node can move without changing the problem.");
     if (!result.converged)
@@ -97,6 +117,10 @@ class Adaptation {
   // At equilibrium the energy is stationary in the values, so its gradient needs no adjoint.
   Var loss(const Var& amounts) {
     const Var moved = positions(amounts);
+    if (network_.body().quadrature_error(to_host_vectors(moved.value())) > most_slip_) {
+      slipped_ = true;
+      throw InputError("the nodes have moved to where an expression is integrated poorly");
+    }
     if (!options_.loss)
       return network_.potential_energy(solved(amounts.value()).nodal_values(),
                                        {{positions_key, moved}});
@@ -142,8 +166,10 @@ class Adaptation {
                   .transposed()(
                       row(to_tensor(trial.device(), placed, 1) - Var(network_.positions()), 0))
                   .value();
-      if (const double reached = loss(trial).item(); reached < least) {
-        least = reached;
+      std::string refusal;
+      if (const Var reached = try_point(std::bind_front(&Adaptation::loss, this), trial, refusal);
+          reached && reached.item() < least) {
+        least = reached.item();
         amounts_ = trial;
       }
     }
@@ -209,6 +235,8 @@ class Adaptation {
   Mobility mobility_;
   SparseMap motions_;
   Tensor amounts_;  // Along each direction in which a node may move.
+  double most_slip_ = 0;
+  bool slipped_ = false;
   std::deque<std::pair<Tensor, Response>> recent_;
   std::optional<std::pair<Tensor, ErrorNorms>> errors_;
   std::function<Tensor(const Tensor&)> laplacian_;  // For the same amounts.

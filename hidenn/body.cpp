@@ -3,6 +3,7 @@
 #include "autodiff/operands.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
+#include "hidenn/quadrature.hpp"
 
 namespace fieldgrad {
 namespace {
@@ -86,10 +87,21 @@ MeshBody::MeshBody(Problem stated, std::shared_ptr<const Topology> checked, bool
         return model.composition.is_solid(cell) && model.composition.phase_of(cell).material == m;
       });
       if (own.empty()) continue;
-      const int points = Region::fine_points(own);
+      const int points = points_for(own, *topology, {{value, problem.sources(slot.key)}});
       graded_.push_back({slot, {device, *topology, std::move(own), points}});
     }
   }
+}
+
+double MeshBody::quadrature_error(const Positions& at) const {
+  double worst = 0;
+  const auto add = [&](const Region& region, const Value& value) {
+    worst =
+        std::fmax(worst, fieldgrad::quadrature_error(region.pieces(), at, value, region.points()));
+  };
+  for (const auto& [slot, value, region] : loads.terms()) add(*region, value);
+  for (const auto& [slot, region] : graded_) add(region, value_at(problem, slot));
+  return worst;
 }
 
 const Region& MeshBody::centres() const {

@@ -49,6 +49,9 @@ class MeshBody : public std::enable_shared_from_this<MeshBody> {
 
   Var prescribed(const std::vector<Given>& all, const Var& moved);
 
+  /// The largest among the expressions of its loads and materials: see quadrature.hpp.
+  double quadrature_error(const Positions& at) const;
+
   /// The solid cells, with one point or with enough for their volumes and thermal loads.
   const Region& centres() const;
   const Region& cells() const;

@@ -1,5 +1,9 @@
 #include "hidenn/cell_finder.hpp"
 
+#include <fmt/format.h>
+
+#include "fieldgrad/error.hpp"
+
 namespace fieldgrad {
 namespace {
 
@@ -66,6 +70,32 @@ std::optional<CellFinder::Found> CellFinder::find(const Vector3d& point) const {
   double excess = slack;
   if (point.allFinite()) search(levels_.size() - 1, 0, point, best, excess);
   return best;
+}
+
+void refuse_seams(const Topology& topology, const std::string& source) {
+  std::vector<Piece> faces;
+  std::vector<bool> outer(topology.cells());
+  for (Index index = 0; index < topology.cells(); ++index) {
+    for (int f = 0; f < Topology::faces_of(topology.block_of(index).type); ++f) {
+      if (topology.neighbour(index, f) >= 0) continue;
+      faces.push_back(Topology::face(topology.cell(index), f));
+      outer[index] = true;
+    }
+  }
+  const CellFinder finder(topology, topology.positions, [&](Index cell) { return outer[cell]; });
+  for (const Piece& face : faces) {
+    const Vector3d centre = centre_of(face, topology.positions);
+    const std::optional found = finder.find(
+        centre + 1e-4 * (centre - centre_of(topology.cell(face.cell), topology.positions)));
+    if (!found || found->cell.cell == face.cell || std::ranges::min(found->point.shape) < -1e-12)
+      continue;
+    throw InputError(
+        source,
+        fmt::format("{} touches {} without sharing a face, so nothing would pass between them; in "
+                    "Gmsh, join the parts with "
+                    "BooleanFragments or Coherence. If it is a crack, give [mesh] cracks = true",
+                    topology.describe_cell(face.cell), topology.describe_cell(found->cell.cell)));
+  }
 }
 
 }  // namespace fieldgrad

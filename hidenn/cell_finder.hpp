@@ -34,4 +34,7 @@ class CellFinder {
   std::vector<std::vector<Eigen::AlignedBox3d>> levels_;
 };
 
+/// Throws InputError if a face that no two cells share lies against or within another cell.
+void refuse_seams(const Topology& topology, const std::string& source);
+
 }  // namespace fieldgrad

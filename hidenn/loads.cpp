@@ -6,12 +6,21 @@
 
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
+#include "hidenn/quadrature.hpp"
 #include "kernels/tensor/extremes.hpp"
 
 namespace fieldgrad {
 namespace {
 
 bool is_on_surface(const Slot& slot) { return slot.name != "body" && slot.name != "source"; }
+
+bool covers(const std::vector<Piece>& pieces, const std::vector<Index>& rising_nodes) {
+  std::vector<bool> covered(rising_nodes.back() + 1);
+  for (const Piece& piece : pieces) {
+    for (const Index node : piece.corners()) covered.at(node) = true;
+  }
+  return std::ranges::all_of(rising_nodes, [&](Index node) { return covered[node]; });
+}
 
 }  // namespace
 
@@ -59,6 +68,10 @@ std::shared_ptr<const Region> LoadIntegrals::region_of(const std::vector<Slot>& 
     for (std::size_t n = 0;
          n < selected.nodes.size() && selected.faces.empty() && selected.edges.empty(); ++n)
       pieces.push_back({.nodes = {static_cast<std::int32_t>(selected.nodes[n])}});
+    if (problem_.loads[slots[0].index].on.sides.size() > 1 && !covers(pieces, selected.nodes))
+      throw InputError(problem_.sources(key),
+                       "on mixes faces, edges and points, over which one load cannot be spread; "
+                       "give each its own [[load]]");
     if (selected.faces.empty() && any([](const Slot& slot) { return slot.name != "force"; })) {
       throw InputError(
           problem_.sources(key),
@@ -72,12 +85,26 @@ std::shared_ptr<const Region> LoadIntegrals::region_of(const std::vector<Slot>& 
           problem_.sources(key),
           "pressure acts on a face within the body, which has no outside; use traction");
   } else {
-    pieces = cells_where(topology_, [&](Index cell) { return model_.composition.is_solid(cell); });
+    const Selection& on = problem_.loads[slots[0].index].on;
+    if (!on.condition.empty() || on.mask)
+      throw InputError(problem_.sources(key), slots[0].name +
+                                                  " takes groups of cells as its on; or confine it "
+                                                  "with an expression such as \"x < 1 ? 5 : 0\"");
+    const std::vector<int> groups =
+        groups_of_cells(topology_.mesh, on.sides, "on", problem_.sources(key));
+    pieces = cells_where(topology_, [&](Index cell) {
+      return model_.composition.is_solid(cell) && (!on || is_in(topology_.block_of(cell), groups));
+    });
+    if (pieces.empty()) throw InputError(problem_.sources(key), "on selects no supported material");
   }
   const bool even =
       !any([&](const Slot& slot) { return value_at(problem_, slot).number() == nullptr; });
   const bool centre_suffices = !on_surface && std::ranges::all_of(pieces, is_simplex, &Piece::type);
-  const int points = !even ? Region::fine_points(pieces) : centre_suffices ? 1 : 2;
+  std::vector<std::pair<Value, std::string>> values;
+  values.reserve(slots.size());
+  for (const Slot& slot : slots)
+    values.emplace_back(value_at(problem_, slot), problem_.sources(slot.key));
+  const int points = !even ? points_for(pieces, topology_, values) : centre_suffices ? 1 : 2;
   return std::make_shared<Region>(device_, topology_, std::move(pieces), points);
 }
 

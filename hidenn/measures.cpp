@@ -225,7 +225,7 @@ ErrorNorms::ErrorNorms(const MeshState& state, const std::vector<Value>& exact) 
       return gradient;
     };
   };
-  integrate(state, dimension == 3 ? 3 : most_gauss_points, true, make, *this);
+  integrate(state, dimension == 3 ? 3 : 8, true, make, *this);
 }
 
 }  // namespace fieldgrad

@@ -101,6 +101,10 @@ Problem for_composition(Problem problem, int dimension) {
     throw InputError(
         problem.sources("plane"),
         fmt::format("plane is for 2D meshes, and this one is {}D; leave it out", dimension));
+  if (!problem.plane && dimension == 2 && problem.physics != Physics::heat)
+    throw InputError(problem.sources("plane"),
+                     "a 2D mesh needs plane = \"stress\" or \"strain\"; if the part is 3D, put its "
+                     "volume in a physical group too");
   if (dimension == 1) problem.plane = Plane::stress;
   for (int m = 0; m < std::ssize(problem.materials); ++m) {
     Material& material = problem.materials[m];
@@ -143,7 +147,7 @@ MeshModel::MeshModel(const Problem& problem, const Topology& topology, bool soli
       surface(topology, composition),
       size((topology.highest - topology.lowest).norm()),
       notes(composition.notes()) {
-  check_load_keys(problem, topology.dimension());
+  check_load_keys(problem, topology.dimension(), true);
   supports = resolve_supports(
       problem, topology.dimension(), solid,
       std::bind_front(values_of, std::cref(problem), std::cref(topology), std::cref(surface)),

@@ -8,6 +8,8 @@
 #include <map>
 #include <set>
 
+#include "kernels/text.hpp"
+
 namespace fieldgrad {
 namespace {
 
@@ -20,7 +22,7 @@ class Features {
   Features(const MeshBody& body, std::vector<Matrix3d>& forbidden)
       : body_(body), topology_(*body.topology), forbidden_(forbidden) {}
 
-  void add_all() {
+  std::vector<std::string> add_all() {
     for (Index node = 0; node < topology_.nodes(); ++node) {
       if (!body_.model.surface.touches[node]) pin(node);
     }
@@ -28,6 +30,9 @@ class Features {
     add_groups();
     add_fixes();
     add_values();
+    add_conditions();
+    pin_around(singular_);
+    return notes_;
   }
 
  private:
@@ -113,7 +118,8 @@ class Features {
       for (const Piece& face : selected.faces)
         on_faces.insert(face.corners().begin(), face.corners().end());
       for (const Index node : selected.nodes) {
-        if (varies || !on_faces.contains(node)) pin(node);
+        if (varies) pin(node);
+        if (!on_faces.contains(node)) singular_.insert(node);
       }
     }
   }
@@ -158,20 +164,75 @@ class Features {
     }
   }
 
+  // The energy would fall without end as cells shrink around a point that bears a load.
+  void pin_around(const std::set<Index>& nodes) {
+    for (Index index = 0; index < topology_.cells() && !nodes.empty(); ++index) {
+      const Piece cell = topology_.cell(index);
+      if (std::ranges::any_of(cell.corners(), [&](Index node) { return nodes.contains(node); }))
+        pin(cell);
+    }
+  }
+
+  // Cells that a condition's border cuts stay, so that it selects the same on the new mesh.
+  void add_conditions() {
+    const Problem& problem = body_.problem;
+    const auto add = [&](const std::string& text, bool on_nodes) {
+      if (text.empty()) return;
+      Expression expression(text, "", 3, false);
+      const auto holds = [&](const Vector3d& point) {
+        const Vector3d at = topology_.rounded(point);
+        return expression({at[0], at[1], at[2]}) != 0;
+      };
+      for (Index index = 0; index < topology_.cells(); ++index) {
+        const Piece cell = topology_.cell(index);
+        const Vector3d centre = centre_of(cell, topology_.positions);
+        for (const Index a : cell.corners()) {
+          const Vector3d& from = topology_.positions[a];
+          if (!on_nodes && holds(from + 1e-3 * (centre - from)) != holds(centre)) pin(cell);
+          if (!on_nodes || !holds(from)) continue;
+          for (const Index b : cell.corners()) {
+            const Vector3d& to = topology_.positions[b];
+            if (!holds(to) && holds(from + 1e-3 * (to - from))) pin(b);
+          }
+        }
+      }
+    };
+    for (const Material& material : problem.materials) add(material.where, false);
+    for (const Fix& fix : problem.fixes) add(fix.on.condition, true);
+    for (const Load& load : problem.loads) add(load.on.condition, true);
+  }
+
   void add_values() {
     const Composition& composition = body_.model.composition;
     for (const auto& [slot, value, region] : body_.loads.terms()) {
       if (dimension_of(region->pieces().front().type) < topology_.dimension())
         keep(region->pieces());
+      for (const Piece& piece : region->pieces()) {
+        if (dimension_of(piece.type) + 1 >= topology_.dimension()) break;
+        singular_.insert(piece.corners().begin(), piece.corners().end());
+        add_new(
+            notes_,
+            {"The exact energy of a force on a point or an edge is infinite, so the cells there "
+             "stay as they are, and the estimated error means little. Spread it over a face."});
+      }
       add_value(value, region->pieces());
     }
     for (int m = 0; m < std::ssize(body_.problem.materials); ++m) {
       for (const Slot& slot : slots_of(body_.problem, Slot::Part::material, m)) {
         const Value value = value_at(body_.problem, slot);
         if (is_uniform(value) || !slot.acts_on(body_.model.law.solid)) continue;
-        add_value(value, cells_where(topology_, [&](Index cell) {
-                    return composition.is_solid(cell) && composition.phase_of(cell).material == m;
-                  }));
+        const std::vector<Piece> cells = cells_where(topology_, [&](Index cell) {
+          return composition.is_solid(cell) && composition.phase_of(cell).material == m;
+        });
+        add_value(value, cells);
+        // A cell's mean gives its exact energy only for a simplex's modulus. Nodes would exploit
+        // any other.
+        for (const Piece& cell : cells) {
+          if (value.array() != nullptr || (is_simplex(cell.type) && slot.name != "nu")) continue;
+          pin(cell);
+          add_new(notes_, {"Nodes stay where nu is graded, and on quadrilaterals and hexahedra "
+                           "where any of a material's values is."});
+        }
       }
     }
   }
@@ -180,6 +241,8 @@ class Features {
   const Topology& topology_;
 
   std::vector<Matrix3d>& forbidden_;
+  std::set<Index> singular_;
+  std::vector<std::string> notes_;
 };
 
 }  // namespace
@@ -189,7 +252,7 @@ Mobility::Mobility(std::array<const MeshBody*, 2> fields) : first{0} {
   const int dimension = topology.dimension();
   std::vector<Matrix3d> of_nodes(topology.nodes(), Matrix3d::Zero());
   for (const MeshBody* body : fields) {
-    if (body != nullptr) Features(*body, of_nodes).add_all();
+    if (body != nullptr) add_new(notes, Features(*body, of_nodes).add_all());
   }
   for (Matrix3d& forbidden : of_nodes) {
     for (int d = dimension; d < 3; ++d) forbidden(d, d) += 1;

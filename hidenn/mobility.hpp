@@ -18,6 +18,9 @@ struct Mobility {
   std::vector<Index> first;
   std::vector<Vector3d> directions;
 
+  /// Sentences on nodes that a user might expect to move.
+  std::vector<std::string> notes;
+
   Index count_at(Index node) const { return first[node + 1] - first[node]; }
   /// From the amounts along all directions to a flat displacement of shape (axis, node).
   SparseMap map(const Device& device, int dimension) const;

@@ -2,6 +2,7 @@
 
 #include "autodiff/operands.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
+#include "hidenn/cell_finder.hpp"
 #include "hidenn/measures.hpp"
 #include "hidenn/respond.hpp"
 #include "hidenn/solver.hpp"
@@ -29,6 +30,7 @@ std::vector<Given> placed(const MeshBody& body, const Inputs& inputs) {
 MeshNetwork::MeshNetwork(const Mesh& mesh, const Problem& stated, const Device& device,
                          const SolverOptions& options) {
   const auto topology = std::make_shared<const Topology>(mesh, device.host());
+  if (!mesh.cracks) refuse_seams(*topology, stated.sources("mesh"));
   Problem problem = stated;
   if (!problem.grid.cells.empty() || problem.image)
     throw InputError(problem.sources("grid"), "a problem on a mesh has no grid; leave one out");

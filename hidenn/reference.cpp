@@ -3,6 +3,8 @@
 #include <Eigen/Eigenvalues>
 #include <Eigen/Geometry>
 #include <bit>
+#include <map>
+#include <mutex>
 #include <numeric>
 
 #include "kernels/mesh/element.hpp"
@@ -11,6 +13,7 @@ namespace fieldgrad {
 namespace {
 
 constexpr int types = 6;
+constexpr int ready_points = 4;
 
 // Points and weights on [0, 1] for the weight (1 - t)^power, from the eigenvalues of the matrix of
 // Jacobi's recurrence.
@@ -81,11 +84,17 @@ ReferencePoint::ReferencePoint(Element type, const Vector3d& where, double its_w
 const Rule& gauss_rule(Element type, int points) {
   static const std::vector<Rule> rules = [] {
     std::vector<Rule> all;
-    for (int n = 0; n < types * most_gauss_points; ++n)
+    for (int n = 0; n < types * ready_points; ++n)
       all.push_back(make_rule(static_cast<Element>(n % types), 1 + n / types));
     return all;
   }();
-  return rules.at((points - 1) * types + static_cast<int>(type));
+  if (points <= ready_points) return rules.at((points - 1) * types + static_cast<int>(type));
+  static std::mutex mutex;
+  static std::map<std::pair<Element, int>, Rule> finer;
+  const std::scoped_lock lock(mutex);
+  Rule& rule = finer[{type, points}];
+  if (rule.empty()) rule = make_rule(type, points);
+  return rule;
 }
 
 const Rule& corner_rule(Element type) {

@@ -44,8 +44,6 @@ struct ReferencePoint {
 
 using Rule = std::vector<ReferencePoint>;
 
-inline constexpr int most_gauss_points = 8;
-
 /// With that many points along each axis, so exact to one less than twice that degree. One point is
 /// the centre.
 const Rule& gauss_rule(Element type, int points);

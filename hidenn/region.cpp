@@ -11,10 +11,6 @@
 namespace fieldgrad {
 namespace {
 
-// By the elements' dimension. With three points in 1D, nodes find an energy below the exact one.
-constexpr std::array<int, 4> finest{1, 8, 5, 3};
-constexpr double affordable_points = 2e6;
-
 Var flat(const Var& x) { return reshape(x, {x.size()}); }
 
 std::vector<Var> cross(const std::vector<Var>& a, const std::vector<Var>& b) {
@@ -53,15 +49,6 @@ Tensor at_each(const Expression& shared, const std::vector<Var>& coordinates,
 }
 
 }  // namespace
-
-int Region::fine_points(const std::vector<Piece>& pieces) {
-  const int dimension = dimension_of(pieces.front().type);
-  int points = finest.at(dimension);
-  while (points > 2 &&
-         static_cast<double>(pieces.size()) * std::pow(points, dimension) > affordable_points)
-    --points;
-  return points;
-}
 
 Region::Region(const Device& device, const Topology& topology, std::vector<Piece> pieces,
                int points)

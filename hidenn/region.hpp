@@ -14,9 +14,7 @@ class Region {
   /// With `points` along each axis of an element.
   Region(const Device& device, const Topology& topology, std::vector<Piece> pieces, int points);
 
-  /// As many as keep nodes from exploiting the rule, and fewer where there are very many elements.
-  static int fine_points(const std::vector<Piece>& pieces);
-
+  int points() const { return points_; }
   const std::vector<Piece>& pieces() const { return pieces_; }
 
   /// From nodes to points: the value or, along a reference axis, the derivative.

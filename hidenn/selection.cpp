@@ -44,10 +44,6 @@ std::string list_groups(const Mesh& mesh, int dimension) {
              : fmt::format("{}{}", fmt::join(names, ", "), all > groups_listed ? " and more" : "");
 }
 
-bool is_in(const ElementBlock& block, const std::vector<int>& groups) {
-  return std::ranges::find_first_of(block.groups, groups) != block.groups.end();
-}
-
 Point to_point(const Vector3d& vector) { return {vector[0], vector[1], vector[2]}; }
 
 // The cells that one material selects.
@@ -57,15 +53,8 @@ void fill(const Problem& problem, int index, const Topology& topology,
   const std::string key = fmt::format("material[{}].", index);
   std::vector<std::string> names = material.groups;
   for (const std::int64_t label : material.label) names.push_back(std::to_string(label));
-  std::vector<int> groups;
-  for (const std::string& name : names) {
-    const std::vector<int> found = groups_named(topology.mesh, name, topology.dimension());
-    groups.insert(groups.end(), found.begin(), found.end());
-    if (!found.empty()) continue;
-    throw InputError(problem.sources(key + "label"),
-                     fmt::format("label = \"{}\" is no group of the mesh's cells; those are {}",
-                                 name, list_groups(topology.mesh, topology.dimension())));
-  }
+  const std::vector<int> groups =
+      groups_of_cells(topology.mesh, names, "label", problem.sources(key + "label"));
   std::optional<Expression> condition;
   if (!material.where.empty())
     condition.emplace(material.where, problem.sources(key + "where"), topology.dimension(), false);
@@ -128,11 +117,13 @@ class Selector {
   }
 
   std::vector<bool> chosen;
+  Index stray = -1;  // A node of a group that no cell has.
 
  private:
   void add_element(const Piece& piece) {
     bool whole = true;
     for (const Index node : piece.corners()) {
+      if (!surface_.used[node] && stray < 0) stray = node;
       chosen[node] = surface_.touches[node];
       whole = whole && surface_.touches[node];
     }
@@ -151,6 +142,29 @@ class Selector {
 };
 
 }  // namespace
+
+bool is_in(const ElementBlock& block, const std::vector<int>& groups) {
+  return std::ranges::find_first_of(block.groups, groups) != block.groups.end();
+}
+
+std::vector<int> groups_of_cells(const Mesh& mesh, const std::vector<std::string>& names,
+                                 const std::string& key, const std::string& source) {
+  std::vector<int> groups;
+  for (const std::string& name : names) {
+    const std::vector<int> found = groups_named(mesh, name, mesh.dimension());
+    if (found.empty())
+      throw InputError(source,
+                       fmt::format("{} = \"{}\" is no group of the mesh's cells; those are {}", key,
+                                   name, list_groups(mesh, mesh.dimension())));
+    if (std::ranges::none_of(mesh.blocks,
+                             [&](const ElementBlock& block) { return is_in(block, found); }))
+      throw InputError(source, fmt::format("the group \"{}\" has no elements; Gmsh loses them if "
+                                           "it saves version 2.2 with SaveAll",
+                                           name));
+    groups.insert(groups.end(), found.begin(), found.end());
+  }
+  return groups;
+}
 
 PhaseMap map_phases(const Problem& problem, const Topology& topology, const Device& host) {
   if (problem.materials.empty())
@@ -191,10 +205,11 @@ PhaseMap map_phases(const Problem& problem, const Topology& topology, const Devi
 }
 
 MeshSurface::MeshSurface(const Topology& topology, const Composition& composition)
-    : touches(topology.nodes()) {
+    : touches(topology.nodes()), used(topology.nodes()) {
   for (Index index = 0; index < topology.cells(); ++index) {
-    if (!composition.is_solid(index)) continue;
     const Piece cell = topology.cell(index);
+    for (const Index node : cell.corners()) used[node] = true;
+    if (!composition.is_solid(index)) continue;
     for (const Index node : cell.corners()) touches[node] = true;
     for (int f = 0; f < Topology::faces_of(cell.type); ++f) {
       const Index beyond = topology.neighbour(index, f);
@@ -227,6 +242,11 @@ MeshSelected::MeshSelected(const Selection& selection, const std::string& key,
             fmt::format("on = \"{}\" could mean {} groups; give them names of their own", name,
                         groups.size()));
       selector.add_groups(groups);
+      if (selector.stray >= 0)
+        throw InputError(sources(key),
+                         fmt::format("the group \"{}\" has a node at {} that belongs to no cell; "
+                                     "in Gmsh, embed its points and lines in the body",
+                                     name, topology.describe(topology.positions[selector.stray])));
     } else if (side == "all") {
       selector.add_nodes([](Index) { return true; });
     } else if (axis >= 0 && axis < topology.dimension()) {

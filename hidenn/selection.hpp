@@ -6,6 +6,12 @@
 
 namespace fieldgrad {
 
+/// Places in Mesh::groups. Throws InputError, at `source`, for a name of `key` that is no group of
+/// cells.
+std::vector<int> groups_of_cells(const Mesh& mesh, const std::vector<std::string>& names,
+                                 const std::string& key, const std::string& source);
+bool is_in(const ElementBlock& block, const std::vector<int>& groups);
+
 /// Labels are the numbers of the cells' groups. Throws InputError unless every cell has a material.
 PhaseMap map_phases(const Problem& problem, const Topology& topology, const Device& host);
 
@@ -15,6 +21,7 @@ struct MeshSurface {
 
   std::vector<Piece> faces;  ///< Sorted by key_of.
   std::vector<bool> touches;
+  std::vector<bool> used;  ///< By any cell.
 };
 
 struct MeshSelected {

@@ -12,6 +12,10 @@
 namespace fieldgrad {
 namespace {
 
+constexpr double noticeable = 2e-3;
+// About what a solve holds, from the peaks of large ones.
+constexpr double bytes_per_corner = 50, bytes_per_unknown = 450;
+
 Matrix rows_of(const Var& table) {
   Matrix rows;
   for (Index n = 0; n < table.shape()[0]; ++n) rows.push_back(row(table, n).value().to_vector());
@@ -96,6 +100,13 @@ MeshSolution solution_of(MeshNetwork& network, const Inputs& given) {
   MeshSolution& result = solver.result;
   static_cast<MeshFields&>(result) = network.fields(response);
   result.unsupported_cells = network.body().model.composition.cells_left_out();
+  if (const double error = network.body().quadrature_error(
+          to_host_vectors(main_state(response).energy.positions.value()));
+      error > noticeable)
+    result.notes.push_back(
+        fmt::format("An expression changes too sharply for this mesh, so its integral may be "
+                    "{:.2g}% off; refine the mesh there, or give the region a group.",
+                    100 * error));
   result.removed_motions = network.body().model.removed_motions;
 
   const MeshState& state = main_state(response);
@@ -139,6 +150,9 @@ Outline check_solve(const Mesh& mesh, const Problem& problem, const Device& devi
     }
     return zeros_like(state.body->positions, state.body->shape);
   });
+  outline.bytes = bytes_per_unknown * static_cast<double>(outline.unknowns);
+  for (const ElementBlock& block : mesh.blocks)
+    outline.bytes += bytes_per_corner * static_cast<double>(block.corners.size());
   for (const Phase& phase : network.body().model.composition.phases())
     outline.regions.push_back({phase.label, phase.material, phase.cells});
   return outline;

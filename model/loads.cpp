@@ -205,7 +205,7 @@ void NodalLoads::make_dense(const Device& host, Index unknowns) {
   sparse = {};
 }
 
-void check_load_keys(const Problem& problem, int dimension) {
+void check_load_keys(const Problem& problem, int dimension, bool has_groups) {
   const auto applies = [&](const Kind& kind) {
     return problem.physics == Physics::thermoelasticity ||
            kind.thermal == (problem.physics == Physics::heat);
@@ -228,7 +228,7 @@ void check_load_keys(const Problem& problem, int dimension) {
                          kind.name + why);
       };
       if (!applies(kind)) refuse(" is no load of this physics, which takes " + usable);
-      if (!kind.on_surface && load.on) {
+      if (!kind.on_surface && load.on && !has_groups) {
         refuse(
             " acts on all material and takes no on; to confine it, use an expression such as \"x < "
             "1 ? 5 : 0\"");

@@ -36,7 +36,7 @@ struct Convected {
 };
 
 /// Throws InputError for a load that is empty, or not of this physics.
-void check_load_keys(const Problem& problem, int dimension);
+void check_load_keys(const Problem& problem, int dimension, bool has_groups = false);
 
 std::vector<Convected> resolve_convection(const Problem& problem, const Body& body);
 

@@ -72,6 +72,32 @@ TEST(Adaptation, DoesNotExploitTheQuadratureOfTaperedElements) {
             0.4 * (result.before.potential_energy - nearly_exact));
 }
 
+TEST(Adaptation, DoesNotExploitGradedMaterialsOrNarrowLoads) {
+  for (const Element type : {Element::triangle, Element::quadrilateral}) {
+    const Mesh mesh = jittered_box(type, 8, 0);
+    Problem problem{.physics = Physics::heat,
+                    .materials = {{.conductivity = "1 + 9 * y"}},
+                    .fixes = {{.on = "xmin", .temperature = 0}, {.on = "xmax", .temperature = 1}}};
+    EXPECT_NEAR(adapt(mesh, problem, cpu).solution.heat_flows[1], 5.5, 1e-9);
+    problem.materials = {{.conductivity = 1}};
+    problem.loads = {{.source = "1e4 / pi * exp(-1e4 * ((x - 0.43)^2 + (y - 0.54)^2))"}};
+    EXPECT_NEAR(solve(mesh, problem, cpu).applied_heat, 1, 1e-4);
+    EXPECT_NEAR(adapt(mesh, problem, cpu, {.iterations = 10}).solution.applied_heat, 1, 2e-3);
+  }
+}
+
+TEST(Adaptation, KeepsWhatConditionsSelect) {
+  const Problem problem{
+      .physics = Physics::heat,
+      .materials = {{.conductivity = 1}, {.where = "x + y / 3 > 0.71", .conductivity = 9}},
+      .fixes = {{.on = "xmin", .temperature = 0}},
+      .loads = {{.on = where("y == 1 && x > 0.47"), .flux = 1}}};
+  const Adapted result = adapt(jittered_box(Element::triangle, 12), problem, cpu);
+  EXPECT_LT(result.after.potential_energy, result.before.potential_energy);
+  EXPECT_NEAR(solve(result.solution.mesh(), problem, cpu).potential_energy,
+              result.after.potential_energy, 1e-10);
+}
+
 TEST(Adaptation, LeavesAnExactSolutionAlone) {
   Problem problem = empty_problem(Physics::heat, 2);
   problem.fixes = {{.on = "xmin", .temperature = 300}, {.on = "xmax", .temperature = 301}};

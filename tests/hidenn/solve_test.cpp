@@ -180,6 +180,19 @@ TEST(Meshes, RefuseTangledAndFlatElementsAndUnknownGroups) {
   EXPECT_THAT(solving(mesh, problem), throws("those are \"body\""));
 }
 
+TEST(Meshes, RefuseUnmergedNodesUnlessTheyAreACrack) {
+  Mesh bar{.nodes = NdArray({4, 1}, std::vector{0., 1., 1., 2.}),
+           .blocks = {{Element::segment, {0, 1}, {0}}, {Element::segment, {2, 3}}},
+           .groups = {{"left", 1, 1}}};
+  const Problem problem{.physics = Physics::heat,
+                        .materials = {{.conductivity = 1}},
+                        .fixes = {{.on = {"xmin", "xmax"}, .temperature = 0}},
+                        .loads = {{.on = "left", .source = 3}}};
+  EXPECT_THAT([&] { solve(bar, problem, Device::cpu()); }, throws("without sharing a face"));
+  bar.cracks = true;
+  EXPECT_NEAR(solve(bar, problem, Device::cpu()).applied_heat, 3, 1e-14);
+}
+
 TEST(Meshes, IdentifyConstantsAndFields) {
   for (const Element type : {Element::triangle, Element::hexahedron}) {
     const Mesh mesh = jittered_box(type, type == Element::triangle ? 10 : 4);

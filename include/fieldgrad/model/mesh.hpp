@@ -53,6 +53,8 @@ struct Mesh {
   std::vector<Index> node_numbers{};
   /// For messages. May be empty.
   std::string file{};
+  /// Cells may touch without sharing a face. Otherwise that is refused.
+  bool cracks = false;
 
   explicit operator bool() const { return static_cast<bool>(nodes); }
   int dimension() const { return static_cast<int>(nodes.shape()[1]); }

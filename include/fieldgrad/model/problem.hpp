@@ -91,7 +91,7 @@ struct Convection {
   Value coefficient{}, ambient{};
 };
 
-/// `body` and `source` act on all material and take no `on`. The others need it.
+/// `body` and `source` act on all material, or `on` a mesh's groups of cells. The others need `on`.
 struct Load {
   Selection on{};
   std::vector<Value> traction{};

@@ -94,6 +94,7 @@ class Recording : public std::enable_shared_from_this<Recording> {
     for (int n = first + 1; n <= last; ++n) {
       const Entry& entry = entries_[n];
       std::vector<Var> given;
+      given.reserve(entry.inputs.size());
       for (const int input : entry.inputs) given.push_back(input >= 0 ? changes[input] : Var());
       if (last_reader[n] < 0 || std::ranges::none_of(given, &Var::operator bool)) continue;
       if (!entry.tangent) throw UsageError(entry.name + ": this operation was given no tangent");

@@ -47,6 +47,7 @@ int run(int count, char** arguments) {
   int size = 0;
   bool single = false;
   bool sparse = false;
+  bool backward = false;
   double exact = 0;
   program.add_option("--device", device_name);
   program.require_subcommand(1);
@@ -78,6 +79,12 @@ int run(int count, char** arguments) {
                          [&](const Device& on) { return measure_energy(on, size, file); });
   energy->add_option("size", size)->required();
   energy->add_option("folder", file)->required();
+  CLI::App* waves = add("waves", "A survey", [&](const Device& on) {
+    const cli::WaveJob job = cli::read_job(file).waves.value();
+    return measure_waves(on, job.survey, job.options.waves, backward);
+  });
+  waves->add_option("file", file)->required();
+  waves->add_flag("--gradient", backward);
   CLI11_PARSE(program, count, arguments);
 
   const Device device = Device::named(device_name);

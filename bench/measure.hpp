@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "fieldgrad/fdrnn/survey.hpp"
 #include "fieldgrad/kernels/device.hpp"
 #include "fieldgrad/model/problem.hpp"
 
@@ -50,5 +51,10 @@ Figures measure_gradient(const Device& device, const Problem& problem);
 /// The strain energy of a jittered cube of tetrahedra and both of its gradients, through the tape.
 /// It leaves its arrays in `folder`, for the peer.
 Figures measure_energy(const Device& device, Index size, const std::filesystem::path& folder);
+
+/// From a survey in host memory to the sum of its squared traces, or to that sum's gradient for the
+/// velocity.
+Figures measure_waves(const Device& device, const Survey& survey, const WaveOptions& options,
+                      bool gradient);
 
 }  // namespace fieldgrad::bench

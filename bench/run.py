@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import surveys
 import workloads
 from workloads import Workload
 
@@ -220,6 +221,42 @@ class Bench:
             cells = [f"{name} {seconds(peer)}", f"{peer / time:.1f}", "", target]
         row(f"H1/{6 * size**3}", "", "", seconds(time), *cells)
 
+    def waves(self, name: str) -> None:
+        survey, problem = surveys.SURVEYS[name], self.scratch / "problem.toml"
+        shots, steps = survey.full if self.cuda else survey.reduced
+        theirs: Figures = {}
+        for kind in ("forward", "grad", "tenth"):
+            backward, label, speedup = kind != "forward", "Deepwave", surveys.SPEEDUP
+            if self.cuda:
+                label += ", H100"
+                theirs = {"seconds": survey.h100_peer[backward]}
+                theirs["history_bytes"] = survey.h100_peer[2]
+            elif kind != "tenth" and not self.arguments.no_peers:
+                command = [sys.executable, str(HERE / "surveys.py"), name]
+                output = subprocess.check_output([*command, "gradient" if backward else kind])
+                theirs = json.loads(output.splitlines()[-1])
+            memory = 0
+            if kind == "tenth":
+                if not theirs:
+                    return
+                memory, speedup = theirs["history_bytes"] / surveys.MEMORY_SAVING, 1
+            problem.write_text(survey.problem(shots, steps, memory))
+            ours = self.measure("waves", problem, *["--gradient"] * backward)
+            time, cells = ours["seconds"], ["", "", "", ""]
+            if "answer" in theirs:
+                require(f"{name}/{kind}", ours["answer"], theirs["answer"], 0.02)
+            if theirs:
+                peer = theirs["seconds"]
+                target = verdict(f"{speedup}x", peer >= speedup * time)
+                if self.cuda and survey.h100_target and kind != "tenth":
+                    wanted = survey.h100_target[backward]
+                    target = verdict(seconds(wanted), time <= wanted)
+                cells = [f"{label} {seconds(peer)}", f"{peer / time:.1f}", "", target]
+            held = f"{ours['peak_bytes'] / 1e6:.0f} MB"
+            if backward and "resident_bytes" in theirs:
+                cells[0] += f", {theirs['resident_bytes'] / 1e9:.2g} GB"
+            row(f"{name}/{kind}", "", "", f"{seconds(time)}, {held}", *cells)
+
     def summarise(self) -> None:
         done = self.done
         print()
@@ -252,7 +289,7 @@ def main() -> None:
     parser.add_argument(
         "names",
         nargs="*",
-        help="such as K1, H1, S2/heat or S1/grad (default: all, but S2/512 only on a GPU)",
+        help="such as K1, H1, W2, S2/heat or S1/grad (default: all, but S2/512 only on a GPU)",
     )
     parser.add_argument("--device", default="auto")
     parser.add_argument("--program", default=HERE.parent / "build" / "fieldgrad_bench")
@@ -282,6 +319,9 @@ def main() -> None:
         if not arguments.names or "H1" in arguments.names:
             for size in workloads.H100_JAX_ENERGY:
                 bench.energy(size)
+        for name in surveys.SURVEYS:
+            if not arguments.names or name in arguments.names:
+                bench.waves(name)
         bench.summarise()
 
 

@@ -4,7 +4,7 @@ find_package(tomlplusplus 3 REQUIRED)
 
 # The benchmarks read problem files too.
 add_library(fieldgrad_job OBJECT entry.cpp identification_reader.cpp job.cpp mesh_reader.cpp
-  problem_reader.cpp)
+  problem_reader.cpp survey_reader.cpp)
 target_link_libraries(fieldgrad_job PRIVATE fieldgrad_options tomlplusplus::tomlplusplus)
 
 add_library(fieldgrad_cli OBJECT
@@ -13,8 +13,10 @@ add_library(fieldgrad_cli OBJECT
   main.cpp
   output_folder.cpp
   result_json.cpp
+  session.cpp
   summary.cpp
-  terminal.cpp)
+  terminal.cpp
+  wave_tasks.cpp)
 target_link_libraries(fieldgrad_cli PRIVATE
   fieldgrad_options CLI11::CLI11 nlohmann_json::nlohmann_json)
 

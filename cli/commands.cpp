@@ -3,10 +3,9 @@
 #include <fmt/format.h>
 
 #include "cli/fit_output.hpp"
-#include "cli/output_folder.hpp"
 #include "cli/result_json.hpp"
 #include "cli/summary.hpp"
-#include "cli/terminal.hpp"
+#include "cli/wave_tasks.hpp"
 #include "fieldgrad/io/gmsh.hpp"
 #include "fieldgrad/io/npy.hpp"
 #include "fieldgrad/io/picture.hpp"
@@ -18,24 +17,8 @@ namespace fs = std::filesystem;
 
 constexpr const char* adapted_name = "adapted.msh";
 constexpr const char* nodes_name = "nodes.npy";
-constexpr const char* checkpoint_name = "checkpoint.safetensors";
 constexpr const char* curve_name = "force_displacement.png";
 constexpr const char* directional_name = "directional.png";
-
-Device open_device(const std::string& name) {
-  try {
-    return Device::named(name);
-  } catch (const ResourceError& missing) {
-    throw ResourceError(
-        fmt::format("there is no GPU to use: {}; run with --device cpu", missing.what()));
-  }
-}
-
-// Problem files that share a folder must not share their results.
-fs::path usual_folder(const fs::path& file) {
-  const fs::path results = file.parent_path() / "results";
-  return file.filename() == "problem.toml" ? results : results / file.stem();
-}
 
 std::string picture_name(const OutputChoice& choice) {
   return fmt::format("{}.png", name_of(choice.picture));
@@ -63,6 +46,7 @@ Outline outline_of(const Job& job, const Device& device) {
 
 // The names that are known before the work is done.
 std::vector<fs::path> planned_files(const Job& job) {
+  if (job.waves) return planned_wave_files(job);
   if (job.task == Task::homogenize) return {directional_name};
   std::vector<fs::path> names{vtk_name(job), picture_name(job.output), curve_name};
   for (const Field field : job.output.fields) {
@@ -75,12 +59,11 @@ std::vector<fs::path> planned_files(const Job& job) {
 
 class Run {
  public:
-  Run(const fs::path& file, const fs::path& output, const std::string& device)
-      : device_(open_device(device)),
-        job_(read_job(file)),
-        reading_(progress_.seconds()),
-        folder_(output.empty() ? usual_folder(file) : output, job_.inputs, planned_files(job_)) {
-    job_.options.solver.progress = [this](const Progress& progress) { progress_.show(progress); };
+  explicit Run(Session& session)
+      : session_(session), device_(session.device), job_(session.job), folder_(session.folder) {
+    job_.options.solver.progress = [this](const Progress& progress) {
+      session_.progress.show(progress);
+    };
   }
 
   void run() {
@@ -99,7 +82,7 @@ class Run {
       const Solved solution = solve(domain..., device_, job_.options.solver);
       write(solution, folder_, true);
       print_summary(job_, device_, grid_of(solution), solution);
-      print_closing(picture_name(job_.output));
+      session_.print_closing(picture_name(job_.output));
     } catch (const UnfinishedLoad<Solved>& error) {
       // Beside earlier results, which stay whole.
       OutputFolder partial(folder_.path() / partial_folder, job_.inputs, planned_files(job_));
@@ -113,7 +96,7 @@ class Run {
     if (!job_.output.fields.empty()) {
       job_.options.local_fields = [this](const std::string& name, const Fields& fields) {
         fs::create_directory(folder_.staging() / name);
-        write_fields(fields, folder_.staging() / name, title() + ", case " + name);
+        write_fields(fields, folder_.staging() / name, session_.title() + ", case " + name);
       };
     }
     const Homogenized result = homogenize(job_.problem, device_, job_.options);
@@ -123,12 +106,13 @@ class Run {
         });
     if (drawn) {
       draw_directional(folder_.staging() / directional_name, result.grid.dimension(),
-                       directional_modulus(result.effective, result.grid.dimension()), title(),
+                       directional_modulus(result.effective, result.grid.dimension()),
+                       session_.title(),
                        job_.problem.physics == Physics::heat ? "conductivity" : "Young's modulus");
     }
-    commit(folder_, to_json(job_, device_, result));
+    session_.commit(folder_, to_json(job_, device_, result));
     print_summary(job_, device_, result);
-    print_closing(drawn ? directional_name : "");
+    session_.print_closing(drawn ? directional_name : "");
   }
 
   void run_adapt() {
@@ -138,25 +122,23 @@ class Run {
     const Adapted result = adapt(job_.mesh, job_.problem, device_, options);
     const Mesh& mesh = result.solution.mesh();
     const fs::path& into = folder_.staging();
-    write_fields(result.solution, into, title());
+    write_fields(result.solution, into, session_.title());
     write_gmsh(into / adapted_name, mesh);
     if (job_.output.npy) write_npy(into / nodes_name, mesh.nodes);
     if (job_.output.png) {
-      draw_mesh(into / "mesh_before.png", job_.mesh, {}, title() + ", before", "");
-      draw_mesh(into / "mesh_after.png", mesh, {}, title() + ", after", "");
+      draw_mesh(into / "mesh_before.png", job_.mesh, {}, session_.title() + ", before", "");
+      draw_mesh(into / "mesh_after.png", mesh, {}, session_.title() + ", after", "");
     }
-    commit(folder_, to_json(job_, device_, result));
+    session_.commit(folder_, to_json(job_, device_, result));
     print_summary(job_, device_, result);
-    print_closing("mesh_after.png");
+    session_.print_closing("mesh_after.png");
   }
 
   // Shows an optimiser's iterations, and stays responsive during its solves.
   void follow(SolverOptions& solver, std::function<void(int, double)>& optimiser,
               const char* loss) {
-    solver.progress = [this](const Progress& /*progress*/) { progress_.show(activity_); };
-    optimiser = [this, loss](int iteration, double value) {
-      progress_.show(activity_ = fmt::format("iteration {}, {} {:.6g}", iteration, loss, value));
-    };
+    solver.progress = [this](const Progress& /*progress*/) { session_.show_activity(); };
+    optimiser = session_.follow(loss);
   }
 
   template <class... Domain>
@@ -174,26 +156,20 @@ class Run {
     for (std::size_t n = 0; n < result.fields.size(); ++n) {
       const fs::path into = folder_.staging() / experiment_folder(job_, n);
       fs::create_directory(into);
-      write_fields(result.fields[n], into, title());
+      write_fields(result.fields[n], into, session_.title());
     }
-    const std::string picture = write_fit(job_, grid, result, folder_.staging(), title());
-    commit(folder_, to_json(job_, device_, grid, result));
+    const std::string picture = write_fit(job_, grid, result, folder_.staging(), session_.title());
+    session_.commit(folder_, to_json(job_, device_, grid, result));
     if (job_.task == Task::identify && result.iterations < job_.fit.iterations)
       fs::remove(options.fit.checkpoint);
     print_summary(job_, device_, grid, result);
-    print_closing(picture);
-  }
-
-  // Many problem files are named problem.toml, and then their folder says more.
-  std::string title() const {
-    const fs::path file = fs::absolute(job_.file).lexically_normal();
-    return file.stem() == "problem" ? file.parent_path().filename() : file.stem();
+    session_.print_closing(picture);
   }
 
   template <class AnyFields>
   void write_fields(const AnyFields& fields, const fs::path& into, const std::string& heading) {
     const OutputChoice& choice = job_.output;
-    const auto report = [this] { progress_.show("writing fields"); };
+    const auto report = [this] { session_.progress.show("writing fields"); };
     report();
     fields.write(choice.fields, choice.npy ? into : "",
                  choice.vtk && !choice.fields.empty() ? into / vtk_name(job_) : "", report);
@@ -202,7 +178,7 @@ class Run {
 
   template <class Solved>
   void write(const Solved& solution, OutputFolder& folder, bool converged) {
-    write_fields(solution, folder.staging(), title());
+    write_fields(solution, folder.staging(), session_.title());
     if (job_.output.png && !solution.curve.empty()) {
       std::vector<double> displacement;
       std::vector<double> force;
@@ -210,48 +186,25 @@ class Run {
         displacement.push_back(step.displacement);
         force.push_back(step.force);
       }
-      draw_curve(folder.staging() / curve_name, displacement, force, title(), "displacement",
-                 "force");
+      draw_curve(folder.staging() / curve_name, displacement, force, session_.title(),
+                 "displacement", "force");
     }
-    commit(folder,
-           to_json(job_, device_, grid_of(solution), solution, solution.statistics(), converged));
+    session_.commit(folder, to_json(job_, device_, grid_of(solution), solution,
+                                    solution.statistics(), converged));
   }
 
-  void commit(OutputFolder& folder, nlohmann::ordered_json result) {
-    auto& timings = result["timings"];
-    for (const double seconds : timings) solving_ += seconds;
-    const double total = progress_.seconds();
-    timings["read"] = reading_;
-    timings["write"] = total - reading_ - solving_;
-    timings["total"] = total;
-    result["peak_bytes"] = device_.peak_bytes();
-    stop_if_interrupted();
-    folder.commit(std::move(result));
-    progress_.clear();
-  }
-
-  void print_closing(const std::string& picture) const {
-    print_line("time",
-               fmt::format("{:.3g} s, of which {:.3g} s to solve", progress_.seconds(), solving_));
-    print_line("results", folder_.path().string());
-    if (job_.output.png && !picture.empty())
-      print_line("picture", (folder_.path() / picture).string());
-  }
-
-  ProgressLine progress_;
-  Device device_;
-  Job job_;
-  double reading_;
-  double solving_ = 0;
-  std::string activity_ = "first solves";
-  OutputFolder folder_;
+  Session& session_;
+  const Device& device_;
+  Job& job_;
+  OutputFolder& folder_;
 };
 
 }  // namespace
 
 void run(const fs::path& file, const fs::path& output, const std::string& device) {
   try {
-    Run(file, output, device).run();
+    Session session(file, output, device, planned_files);
+    session.job.waves ? run_waves(session) : Run(session).run();
   } catch (const ConvergenceError& error) {
     throw ConvergenceError(file.string() + ": " + error.what());
   }
@@ -260,6 +213,7 @@ void run(const fs::path& file, const fs::path& output, const std::string& device
 void check(const fs::path& file, const std::string& device_name) {
   const Device device = open_device(device_name);
   const Job job = read_job(file);
+  if (job.waves) return check_waves(job, device);
   const Outline outline = outline_of(job, device);
   stop_if_interrupted();
   print_summary(job, device, outline);

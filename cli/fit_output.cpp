@@ -126,15 +126,19 @@ OutputChoice meaningful(OutputChoice choice, const Job& job, const Identificatio
   return choice;
 }
 
+void write_networks(const FitResult& result, const fs::path& folder) {
+  for (const Estimate& estimate : result.unknowns) {
+    if (!estimate.network.arrays.empty())
+      write_safetensors(folder / network_name(estimate.key), estimate.network);
+  }
+}
+
 std::string write_fit(const Job& job, const Grid& grid, const Identification& result,
                       const fs::path& folder, const std::string& title) {
   write_maps(job, grid, result, folder, title);
   for (std::size_t n = 0; n < result.comparisons.size(); ++n)
     write_residuals(job, grid, result.comparisons[n], folder / experiment_folder(job, n), title);
-  for (const Estimate& estimate : result.unknowns) {
-    if (!estimate.network.arrays.empty())
-      write_safetensors(folder / network_name(estimate.key), estimate.network);
-  }
+  write_networks(result, folder);
   if (job.output.png && !result.history.empty()) {
     std::vector<double> iterations(result.history.size());
     std::iota(iterations.begin(), iterations.end(), 0);

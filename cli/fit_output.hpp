@@ -14,6 +14,8 @@ std::vector<std::filesystem::path> planned_fit_files(const Job& job);
 /// Without the fields that depend on a value which the data leave open.
 OutputChoice meaningful(OutputChoice choice, const Job& job, const Identification& result);
 
+void write_networks(const FitResult& result, const std::filesystem::path& folder);
+
 /// Writes the maps, the residuals, the networks and their pictures, and names the main picture.
 /// `grid` is empty for a mesh.
 std::string write_fit(const Job& job, const Grid& grid, const Identification& result,

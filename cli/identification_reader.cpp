@@ -87,17 +87,21 @@ Measured read_measured(const Entry& entry, ProblemReader& reader, Job& job) {
 
 void read_optimizer(const Entry& entry, Job& job) {
   entry.allow({"iterations", "tolerance", "method", "regulariser", "smoothing"});
-  if (entry["iterations"]) job.fit.iterations = entry["iterations"].count();
-  if (entry["tolerance"]) job.fit.tolerance = entry["tolerance"].number();
-  if (entry["smoothing"]) job.fit.smoothing = entry["smoothing"].number();
+  read_fit_options(entry, job.fit);
   if (entry["method"])
     job.method = static_cast<Method>(entry["method"].choice({"measurements", "equilibrium"}));
-  if (entry["regulariser"])
-    job.fit.regulariser =
-        static_cast<Regulariser>(entry["regulariser"].choice({"total-variation", "sharp", "none"}));
 }
 
 }  // namespace
+
+void read_fit_options(const Entry& optimizer, FitOptions& options) {
+  if (optimizer["iterations"]) options.iterations = optimizer["iterations"].count();
+  if (optimizer["tolerance"]) options.tolerance = optimizer["tolerance"].number();
+  if (optimizer["smoothing"]) options.smoothing = optimizer["smoothing"].number();
+  if (optimizer["regulariser"])
+    options.regulariser = static_cast<Regulariser>(
+        optimizer["regulariser"].choice({"total-variation", "sharp", "none"}));
+}
 
 void read_identification(const Entry& root, ProblemReader& reader, Job& job) {
   read_optimizer(root["optimizer"], job);

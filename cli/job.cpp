@@ -6,10 +6,10 @@
 namespace fieldgrad::cli {
 namespace {
 
-const std::vector<std::string_view> task_names{"solve", "homogenize", "identify", "gradient",
-                                               "adapt"};
+const std::vector<std::string_view> task_names{"solve",    "homogenize", "identify",
+                                               "gradient", "adapt",      "simulate"};
 const std::vector<std::string_view> physics_names{"heat", "elasticity", "thermoelasticity",
-                                                  "neo-hookean"};
+                                                  "neo-hookean", "acoustic"};
 
 void read_solver(const Entry& solver, Job& job) {
   solver.allow({"tolerance", "iterations", "steps", "method", "gauss_points"});
@@ -53,18 +53,25 @@ void read_output(const Entry& output, Job& job) {
     if (wanted) choice.fields.push_back(available[n]);
   }
 
-  if (!output["formats"]) return;
-  const std::array formats{&choice.npy, &choice.vtk, &choice.vtk, &choice.png};
-  for (bool* format : formats) *format = false;
-  for (const Entry& item : output["formats"].items())
-    *formats.at(item.choice({"npy", "vti", "vtu", "png"})) = true;
+  read_formats(output["formats"], job);
 }
 
 }  // namespace
 
+void read_formats(const Entry& formats, Job& job) {
+  if (!formats) return;
+  OutputChoice& choice = job.output;
+  const std::array flags{&choice.npy, &choice.vtk, &choice.vtk, &choice.png, &choice.segy};
+  std::vector<std::string_view> names{"npy", "vti", "vtu", "png"};
+  if (job.waves) names.emplace_back("segy");
+  for (bool* flag : flags) *flag = false;
+  for (const Entry& item : formats.items()) *flags.at(item.choice(names)) = true;
+}
+
 std::string_view name_of(Task task) { return task_names[static_cast<std::size_t>(task)]; }
-std::string_view name_of(Physics physics) {
-  return physics_names[static_cast<std::size_t>(physics)];
+std::string_view physics_of(const Job& job) {
+  return job.waves ? physics_names.back()
+                   : physics_names[static_cast<std::size_t>(job.problem.physics)];
 }
 
 Job read_job(const std::filesystem::path& file) {
@@ -75,6 +82,29 @@ Job read_job(const std::filesystem::path& file) {
   Problem& problem = job.problem;
   const Entry root(table, file.string(), problem.sources);
   if (root["task"]) job.task = static_cast<Task>(root["task"].choice(task_names));
+  const bool waves =
+      root["physics"] && root["physics"].choice(physics_names) + 1 == physics_names.size();
+  if (waves && !root["task"]) job.task = Task::simulate;
+  if (!fits(job.task) && root["physics"] && waves != (job.task == Task::simulate))
+    root["task"].refuse(
+        waves ? "is not for waves, which take \"simulate\", \"gradient\" and \"identify\""
+              : "is for physics = \"acoustic\"; use \"solve\"");
+  for (const char* key : {"measured", "experiment", "optimizer"}) {
+    if (root[key] && !fits(job.task) &&
+        (job.task != Task::adapt || key != std::string("optimizer")))
+      throw InputError(
+          root[key].place(),
+          std::string(key) +
+              " is for task = \"identify\" or \"gradient\"; set the task, or leave it out");
+  }
+  ProblemReader reader(job);
+  if (waves) {
+    read_survey(root, reader, job);
+    return job;
+  }
+  if (root["wave"] || root["shot"])
+    root.required("physics", "give physics = \"acoustic\" above the first [table]")
+        .refuse("has no [wave] and no [[shot]]");
   root.allow({"task", "physics", "plane", "thickness", "reference_temperature", "boundary", "cases",
               "area", "grid", "mesh", "exact", "material", "fix", "load", "solver", "output",
               "measured", "experiment", "optimizer"});
@@ -93,20 +123,11 @@ Job read_job(const std::filesystem::path& file) {
     if (root[key] && job.task != Task::homogenize)
       root[key].refuse("is for task = \"homogenize\"; leave it out");
   }
-  for (const char* key : {"measured", "experiment", "optimizer"}) {
-    if (root[key] && !fits(job.task) &&
-        (job.task != Task::adapt || key != std::string("optimizer")))
-      throw InputError(
-          root[key].place(),
-          std::string(key) +
-              " is for task = \"identify\" or \"gradient\"; set the task, or leave it out");
-  }
   if (root["boundary"])
     job.options.boundary =
         static_cast<Boundary>(root["boundary"].choice({"periodic", "prescribed"}));
   for (const Entry& name : root["cases"].items())
     job.options.cases.push_back(lower_case(name.text()));
-  ProblemReader reader(job);
   read_mesh(root, reader, job);
   read_solver(root["solver"], job);
   read_output(root["output"], job);

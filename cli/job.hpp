@@ -4,13 +4,14 @@
 #include <optional>
 #include <vector>
 
+#include "fieldgrad/fdrnn/inversion.hpp"
 #include "fieldgrad/fenn/homogenize.hpp"
 #include "fieldgrad/fenn/identify.hpp"
 #include "fieldgrad/hidenn/adapt.hpp"
 
 namespace fieldgrad::cli {
 
-enum class Task { solve, homogenize, identify, gradient, adapt };
+enum class Task { solve, homogenize, identify, gradient, adapt, simulate };
 
 /// Whether it has unknowns and measurements.
 inline bool fits(Task task) { return task == Task::identify || task == Task::gradient; }
@@ -20,8 +21,17 @@ inline const std::vector<std::string_view> kind_names{"constant", "field", "netw
 
 struct OutputChoice {
   std::vector<Field> fields;
-  bool npy = true, vtk = true, png = true;
+  bool npy = true, vtk = true, png = true, segy = false;
   Field picture = Field::von_mises;
+};
+
+struct WaveJob {
+  Survey survey;
+  MeasuredTraces measured;
+  InversionOptions options;
+  Index snapshots = 0;
+  /// On the files that were read.
+  std::vector<std::string> notes;
 };
 
 /// All that a problem file says.
@@ -31,6 +41,8 @@ struct Job {
   Problem problem;
   /// Empty if the problem is on a grid.
   Mesh mesh;
+  /// If there is one, it takes the place of the problem.
+  std::optional<WaveJob> waves;
   /// Its solver's options apply to every task.
   HomogenizeOptions options;
   std::vector<Unknown> unknowns;
@@ -57,6 +69,6 @@ struct Job {
 Job read_job(const std::filesystem::path& file);
 
 std::string_view name_of(Task task);
-std::string_view name_of(Physics physics);
+std::string_view physics_of(const Job& job);
 
 }  // namespace fieldgrad::cli

@@ -26,7 +26,7 @@ int fail(int code, const char* message, const char* prefix = "") {
 }
 
 int run_program(int count, char** arguments) {
-  CLI::App program("Heat and elasticity on voxel grids and scans, on the GPU or the CPU.",
+  CLI::App program("Heat, elasticity and waves on grids, scans and meshes, on the GPU or the CPU.",
                    "fieldgrad");
   program.set_version_flag("--version", "fieldgrad " FIELDGRAD_VERSION);
   program.require_subcommand(1);

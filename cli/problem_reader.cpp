@@ -5,6 +5,7 @@
 #include "fieldgrad/io/image.hpp"
 #include "fieldgrad/io/npy.hpp"
 #include "fieldgrad/io/safetensors.hpp"
+#include "fieldgrad/io/segy.hpp"
 #include "fieldgrad/model/image_ops.hpp"
 #include "io/words.hpp"
 
@@ -129,7 +130,7 @@ std::filesystem::path ProblemReader::input(const Entry& entry) {
 
 NdArray ProblemReader::array(const Entry& file) {
   const std::filesystem::path path = input(file);
-  return file.blame([&] { return read_npy(path); });
+  return file.blame([&] { return is_segy_name(path) ? read_segy_model(path) : read_npy(path); });
 }
 
 Entry ProblemReader::start_of(const Entry& entry) {

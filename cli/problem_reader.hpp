@@ -39,6 +39,13 @@ class ProblemReader {
   Entry::ReadNumber number_ = [this](const Entry& entry) { return start_of(entry).number(); };
 };
 
+/// Reads all of a wave task.
+void read_survey(const Entry& root, ProblemReader& reader, Job& job);
+
+/// Each reads keys that several tasks have.
+void read_formats(const Entry& formats, Job& job);
+void read_fit_options(const Entry& optimizer, FitOptions& options);
+
 /// Reads [mesh], if there is one, and `area`.
 void read_mesh(const Entry& root, ProblemReader& reader, Job& job);
 

@@ -1,5 +1,7 @@
 #include "cli/result_json.hpp"
 
+#include <fmt/format.h>
+
 namespace fieldgrad::cli {
 namespace {
 
@@ -40,14 +42,22 @@ Json to_json(const std::vector<Material>& materials) {
   return json;
 }
 
+Json heading(const Job& job, const Device& device) {
+  return {{"format_version", result_format_version},
+          {"fieldgrad", FIELDGRAD_VERSION},
+          {"task", name_of(job.task)},
+          {"physics", physics_of(job)},
+          {"device", device.name()}};
+}
+
+Json to_json(const Timings& timings) {
+  return {{"model", timings.model}, {"setup", timings.setup}, {"solve", timings.solve}};
+}
+
 template <class Result>
 Json opening(const Job& job, const Device& device, const Grid& grid, const Result& result,
              bool converged) {
-  Json json{{"format_version", result_format_version},
-            {"fieldgrad", FIELDGRAD_VERSION},
-            {"task", name_of(job.task)},
-            {"physics", name_of(job.problem.physics)},
-            {"device", device.name()}};
+  Json json = heading(job, device);
   if (job.mesh) {
     json["mesh"] = {{"dimension", job.mesh.dimension()},
                     {"nodes", job.mesh.node_count()},
@@ -64,9 +74,7 @@ Json opening(const Job& job, const Device& device, const Grid& grid, const Resul
     json["unsupported_cells"] = result.unsupported_cells;
   }
   json["notes"] = result.notes;
-  json["timings"] = {{"model", result.timings.model},
-                     {"setup", result.timings.setup},
-                     {"solve", result.timings.solve}};
+  json["timings"] = to_json(result.timings);
   return json;
 }
 
@@ -199,6 +207,46 @@ Json to_json(const Job& job, const Device& device, const Grid& grid, const Ident
   json["correlations"] = result.correlations;
   json["noise"] = result.noise * job.experiments[0].measured.noise.value_or(1);
   json["history"] = result.history;
+  return json;
+}
+
+Json to_json(const Job& job, const Device& device, const WaveOutline& outline, const Inversion* fit,
+             const Timings& timings) {
+  const Survey& survey = job.waves->survey;
+  Json json = heading(job, device);
+  json["grid"] = {{"points", outline.grid.points},
+                  {"spacing", outline.grid.spacing},
+                  {"origin", outline.grid.origin}};
+  json["wave"] = {{"shots", survey.shots.size()},
+                  {"order", survey.order},
+                  {"step", survey.step},
+                  {"samples", survey.samples},
+                  {"substeps", outline.substeps},
+                  {"peak_frequency", outline.peak_frequency},
+                  {"highest_frequency", outline.highest_frequency},
+                  {"points_per_wavelength", outline.points_per_wavelength}};
+  json["converged"] = fit == nullptr || fit->converged;
+  json["notes"] = outline.notes;
+  json["timings"] = to_json(timings);
+  if (fit == nullptr) return json;
+  json["iterations"] = fit->iterations;
+  json["misfit"] = fit->misfit;
+  for (const WaveMaterial& material : survey.materials) {
+    Json& entry = json["materials"].emplace_back(constants_of({.where = material.where}));
+    const auto found = std::ranges::find(
+        fit->unknowns, fmt::format("material[{}].velocity", json["materials"].size() - 1),
+        &Estimate::key);
+    if (found == fit->unknowns.end() && material.velocity.number() != nullptr)
+      entry["velocity"] = *material.velocity.number();
+    if (found != fit->unknowns.end() && found->kind == Unknown::Kind::constant)
+      entry["velocity"] = found->value;
+  }
+  for (const Estimate& estimate : fit->unknowns)
+    json["unknowns"].push_back(to_json(estimate, job.task == Task::identify));
+  if (job.task != Task::identify) return json;
+  json["noise"] = fit->noise;
+  json["history"] = fit->history;
+  json["bands"] = fit->bands;
   return json;
 }
 

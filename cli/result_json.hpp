@@ -20,4 +20,8 @@ nlohmann::ordered_json to_json(const Job& job, const Device& device, const Homog
 nlohmann::ordered_json to_json(const Job& job, const Device& device, const Grid& grid,
                                const Identification& result);
 
+/// `fit` is null for `simulate`.
+nlohmann::ordered_json to_json(const Job& job, const Device& device, const WaveOutline& outline,
+                               const Inversion* fit, const Timings& timings);
+
 }  // namespace fieldgrad::cli

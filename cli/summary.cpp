@@ -70,15 +70,18 @@ std::string describe(const Material& material) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-void print_opening(const Job& job, const Device& device, const Grid& grid) {
-  fmt::print("{}: {} {} on {}\n", job.file.string(), name_of(job.task),
-             name_of(job.problem.physics),
-             job.mesh ? counted(job.mesh.cell_count(), "element") + " and " +
-                            counted(job.mesh.node_count(), "node")
-                      : fmt::format("{} cells", fmt::join(grid.cells, " x ")));
+void print_heading(const Job& job, const Device& device, const std::string& domain) {
+  fmt::print("{}: {} {} on {}\n", job.file.string(), name_of(job.task), physics_of(job), domain);
   print_line("device",
              device.name() +
                  (device.why_not_cuda().empty() ? "" : " (no GPU: " + device.why_not_cuda() + ")"));
+}
+
+void print_opening(const Job& job, const Device& device, const Grid& grid) {
+  print_heading(job, device,
+                job.mesh ? counted(job.mesh.cell_count(), "element") + " and " +
+                               counted(job.mesh.node_count(), "node")
+                         : fmt::format("{} cells", fmt::join(grid.cells, " x ")));
 }
 
 void print_notes(const std::vector<std::string>& notes) {
@@ -109,6 +112,21 @@ std::string describe(const Estimate& estimate, const Job& job) {
   if (job.task == Task::gradient)
     return fmt::format("{} for {}", figure(estimate.gradient), estimate.key);
   return estimate.key + " = " + with_error(estimate.value, estimate.standard_error);
+}
+
+void print_misfit(const Job& job, const FitResult& result) {
+  if (job.task == Task::identify)
+    print_line("optimizer", counted(result.iterations, "iteration") +
+                                (result.converged ? "" : ", not converged"));
+  print_line("misfit", figure(result.misfit));
+}
+
+void print_unknowns(const Job& job, const FitResult& result) {
+  for (std::size_t n = 0; n < std::min(result.unknowns.size(), 2 * most_listed); ++n)
+    print_line(n > 0                        ? ""
+               : job.task == Task::gradient ? "gradient"
+                                            : "unknowns",
+               describe(result.unknowns[n], job));
 }
 
 }  // namespace
@@ -189,10 +207,7 @@ void print_summary(const Job& job, const Device& device, const Homogenized& resu
 void print_summary(const Job& job, const Device& device, const Grid& grid,
                    const Identification& result) {
   print_opening(job, device, grid);
-  if (job.task == Task::identify)
-    print_line("optimizer", counted(result.iterations, "iteration") +
-                                (result.converged ? "" : ", not converged"));
-  print_line("misfit", figure(result.misfit));
+  print_misfit(job, result);
   for (std::size_t n = 0; n < std::min(result.comparisons.size(), most_listed); ++n) {
     const Comparison& seen = result.comparisons[n];
     const double scale = job.point_scales[n];
@@ -210,11 +225,7 @@ void print_summary(const Job& job, const Device& device, const Grid& grid,
                                          describe(measured.on), figure(measured.value)));
     }
   }
-  for (std::size_t n = 0; n < std::min(result.unknowns.size(), 2 * most_listed); ++n)
-    print_line(n > 0                        ? ""
-               : job.task == Task::gradient ? "gradient"
-                                            : "unknowns",
-               describe(result.unknowns[n], job));
+  print_unknowns(job, result);
   for (std::size_t n = 0; n < std::min(result.ratios.size(), most_listed); ++n) {
     const auto& [above, below, value, error] = result.ratios[n];
     print_line(n == 0 ? "ratios" : "",
@@ -266,6 +277,27 @@ void print_summary(const Job& job, const Device& device, const Outline& outline)
   }
   print_line("unknowns", with_commas(outline.unknowns));
   print_line("memory", "about " + describe_bytes(outline.bytes));
+  print_notes(outline.notes);
+}
+
+void print_summary(const Job& job, const Device& device, const WaveOutline& outline,
+                   const FitResult* fit) {
+  const Survey& survey = job.waves->survey;
+  print_heading(job, device, fmt::format("{} points", fmt::join(outline.grid.points, " x ")));
+  print_line("survey",
+             fmt::format("{}, {} of {:g}, {} for each", counted(survey.shots.size(), "shot"),
+                         counted(survey.samples, "sample"), survey.step,
+                         counted(outline.substeps, "step")));
+  print_line("velocity",
+             fmt::format("from {:g}; the steps suit up to {:g}", outline.slowest, outline.fastest));
+  print_line("frequency",
+             fmt::format("peak {:.3g}, highest {:.3g}, with {:.3g} points per wavelength",
+                         outline.peak_frequency, outline.highest_frequency,
+                         outline.points_per_wavelength));
+  if (fit != nullptr) {
+    print_misfit(job, *fit);
+    print_unknowns(job, *fit);
+  }
   print_notes(outline.notes);
 }
 

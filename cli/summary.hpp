@@ -19,4 +19,8 @@ void print_summary(const Job& job, const Device& device, const Grid& grid,
                    const Identification& result);
 void print_summary(const Job& job, const Device& device, const Outline& outline);
 
+/// `fit` may be null.
+void print_summary(const Job& job, const Device& device, const WaveOutline& outline,
+                   const FitResult* fit);
+
 }  // namespace fieldgrad::cli

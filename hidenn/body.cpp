@@ -144,6 +144,7 @@ Var MeshBody::prescribed(const std::vector<Given>& all, const Var& moved) {
         continue;
       const Picker own(device, {topology->nodes()}, held.nodes_of(slot));
       std::vector<Var> coordinates;
+      coordinates.reserve(topology->dimension());
       for (int d = 0; d < topology->dimension(); ++d)
         coordinates.push_back(own.take(row(moved, d)));
       inputs.push_back({slot, evaluate(*value.expression(), problem.sources(slot.key), coordinates,
@@ -209,6 +210,7 @@ MeshState MeshBody::materials_of(const std::vector<Given>& inputs, const Var& mo
     state.medium = materials(state.inputs);
     state.medium.outline.law = model.law;
     std::vector<Var> rows;
+    rows.reserve(model.law.constants());
     for (int k = 0; k < model.law.constants(); ++k) rows.push_back(state.medium.on_cells(k));
     state.energy = {
         elements_, model.law,  state.medium.large, {problem.thickness, options.gauss_points == 3},

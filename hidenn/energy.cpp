@@ -69,8 +69,8 @@ std::shared_ptr<const Elements> lay_out(const Device& device, const Topology& to
 
 Var StrainEnergy::operator()(const Var& values) const {
   const Tensor total = empty_like(values.value(), {});
-  const Var of_values = empty_like(values.value());
-  const Var of_positions = empty_like(positions.value());
+  const Tensor of_values = empty_like(values.value());
+  const Tensor of_positions = empty_like(positions.value());
   elements->run(pass_of(*this, Kind::gradients, values), entries(total), entries(of_values),
                 entries(of_positions));
   const auto partial = [](const Var& input, const std::function<Var()>& gradient) {
@@ -78,8 +78,8 @@ Var StrainEnergy::operator()(const Var& values) const {
                    [gradient](const Var& change) { return dot(gradient(), change); }};
   };
   return record("strain energy", total,
-                {partial(values, [of_values] { return of_values; }),
-                 partial(positions, [of_positions] { return of_positions; }),
+                {partial(values, [of_values] { return Var(of_values); }),
+                 partial(positions, [of_positions] { return Var(of_positions); }),
                  partial(constants, [*this, values] { return by_constant(*this, values, {}); })});
 }
 

@@ -84,6 +84,7 @@ ReferencePoint::ReferencePoint(Element type, const Vector3d& where, double its_w
 const Rule& gauss_rule(Element type, int points) {
   static const std::vector<Rule> rules = [] {
     std::vector<Rule> all;
+    all.reserve(types * ready_points);
     for (int n = 0; n < types * ready_points; ++n)
       all.push_back(make_rule(static_cast<Element>(n % types), 1 + n / types));
     return all;

@@ -142,6 +142,7 @@ Var Region::to_cells(const Var& of_points) const {
 
 std::vector<Var> Region::rows_at_points(const Var& field, int along) const {
   std::vector<Var> rows;
+  rows.reserve(field.shape()[0]);
   for (Index n = 0; n < field.shape()[0]; ++n) rows.push_back(at_points(row(field, n), along));
   return rows;
 }

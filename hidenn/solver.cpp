@@ -170,7 +170,7 @@ class Solver final : public NonlinearSystem {
 
   Tensor invert(const Tensor& loads) {
     if (!tangent_) tangent_.emplace(equations_, u_);
-    const Tensor change = zeros_like(loads);
+    Tensor change = zeros_like(loads);
     run(loads, change, accuracy_.derivatives, "derivatives");
     return change;
   }
@@ -246,7 +246,7 @@ class Solver final : public NonlinearSystem {
                          body_.options.tolerance, step_taken);
     if (kept != nullptr) *kept = path;
     if (kept == nullptr && !path.failure.empty()) throw ConvergenceError(path.failure);
-    const Tensor u = as_tensor(body_.device, path.u, body_.shape);
+    Tensor u = as_tensor(body_.device, path.u, body_.shape);
     const Tensor closer = accuracy_.solution > 0 ? settle(u) : Tensor();
     return closer ? closer : u;
   }

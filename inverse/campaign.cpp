@@ -66,27 +66,6 @@ void set_start(Parameter& parameter, const std::deque<LoadCase>& cases, const Lo
                      slot.name + " is an unknown field, but its material has no supported cell");
 }
 
-void set_bounds(Parameter& parameter, const Slot& slot) {
-  const Extremes start = extremes_of(parameter.start);
-  parameter.low = std::min(parameter.low, start.least);
-  parameter.high = std::max(parameter.high, start.greatest);
-  if (parameter.logarithmic && start.least <= 0)
-    throw InputError(parameter.source,
-                     fmt::format("{} is unknown, so its start must be positive", slot.name));
-  if (!parameter.unknown.bounds) return;
-  const auto [low, high] = *parameter.unknown.bounds;
-  if (!(low < high))
-    throw InputError(parameter.source,
-                     fmt::format("bounds = [{}, {}] of {} must rise", low, high, slot.name));
-  if (start.least < low || start.greatest > high) {
-    throw InputError(parameter.source,
-                     fmt::format("the start of {}, {}, is outside its bounds = [{}, {}]", slot.name,
-                                 start.least < low ? start.least : start.greatest, low, high));
-  }
-  parameter.low = std::max(parameter.low, low);
-  parameter.high = std::min(parameter.high, high);
-}
-
 }  // namespace
 
 class Campaign::Model final : public FitModel {
@@ -194,7 +173,7 @@ Campaign::Campaign(const Problem& problem, const std::vector<Unknown>& unknowns,
     }
     classify(parameter, first.problem(), slot);
     set_start(parameter, cases_, first, slot);
-    set_bounds(parameter, slot);
+    apply_bounds(parameter, slot.name);
     if (parameter.is_field()) parameter.roughness = first.specimen().roughness(parameter.mask);
     slots_.push_back(slot);
     parameters_.push_back(std::move(parameter));
@@ -304,17 +283,8 @@ Fitted Campaign::gradient() {
   const Var r = model.residuals(values, {}, {});
   const Var misfit = dot(r, r) / 2;
   const std::vector<Tensor> gradients = tape.gradients(misfit, values);
-  Fitted found{{}, {gradients.begin(), gradients.end()}};
-  found.result.converged = true;
-  found.result.misfit = misfit.item();
-  for (std::size_t n = 0; n < values.size(); ++n) {
-    Estimate& estimate =
-        found.result.unknowns.emplace_back(parameters_[n].unknown.key, parameters_[n].unknown.kind);
-    if (parameters_[n].is_field()) continue;
-    estimate.value = values[n].item();
-    estimate.gradient = gradients[n].item();
-  }
-  return found;
+  return {gradient_result(parameters_, misfit.item(), gradients),
+          {gradients.begin(), gradients.end()}};
 }
 
 }  // namespace fieldgrad

@@ -7,7 +7,6 @@
 namespace fieldgrad {
 namespace {
 
-constexpr int probes = 4;
 constexpr Accuracy of_probes{1e-4, 1e-2};
 // The error of the fields is least between 0.25 and 0.5, for smooth and sharp ones alike.
 constexpr double weight_share = 0.35;
@@ -27,6 +26,8 @@ Tensor random_signs(const Device& device, Index count, int seed) {
 NoiseResponse::NoiseResponse(FitModel& model, const Parameters& parameters, const Tensor& x,
                              bool gradients)
     : of_coordinates(parameters.count()), of_entries(parameters.count()) {
+  const int probes = model.probes();
+  const Tensor sensitivity = model.sensitivity();
   for (int probe = 0; probe < probes; ++probe) {
     Tape tape;
     std::vector<Var> variables{gradients ? tape.variable(x) : x};
@@ -42,9 +43,15 @@ NoiseResponse::NoiseResponse(FitModel& model, const Parameters& parameters, cons
     const std::vector<Tensor> found = tape.gradients(dot(response, r), variables);
     for (Index n = 0; n < parameters.count(); ++n) {
       const Tensor& mask = parameters.list()[n].mask;
+      const auto squares = [&](const Var& gradient) {
+        const bool varies =
+            sensitivity && parameters.list()[n].unknown.kind == Unknown::Kind::field;
+        return varies ? gradient * gradient / sensitivity.reshaped(gradient.shape())
+                      : gradient * gradient;
+      };
       of_coordinates[n] +=
-          dot(found[n + 1], found[n + 1]).item() / (mask ? sum(mask).item() : 1) / probes;
-      of_entries[n] += mean(fieldgrad::square(parameters.part(found[0], n))).item() / probes;
+          sum(squares(found[n + 1])).item() / (mask ? sum(mask).item() : 1) / probes;
+      of_entries[n] += mean(squares(parameters.part(found[0], n))).item() / probes;
     }
   }
   variance = square / static_cast<double>(model.data_size());
@@ -110,18 +117,24 @@ LbfgsOptions FieldStage::optimiser_options() {
       const double least = 1e-3 * std::ranges::max(of_entries_) + 1e-150;
       const double of_misfit =
           std::pow(std::max(of_entries_[n], parameter.is_field() ? 1e-3 * least : least), 2);
-      if (parameter.unknown.kind != Unknown::Kind::field || weight(n) == 0) {
-        parts.push_back(own / of_misfit);
-        continue;
+      Var curvature = Tensor::scalar(x.device(), of_misfit);
+      if (parameter.unknown.kind == Unknown::Kind::field) {
+        if (const Tensor sensitivity = model_.sensitivity())
+          curvature = of_misfit * sensitivity.reshaped(own.shape());
+        const Tensor field = parameters_.part(x, n).value().reshaped(parameter.start.shape());
+        if (weight(n) > 0)
+          curvature =
+              curvature +
+              weight(n) / variance_ *
+                  parameter.roughness.curvature(field, settings_.knee).reshaped(own.shape());
       }
-      const Tensor field = parameters_.part(x, n).value().reshaped(parameter.start.shape());
-      parts.push_back(
-          own / affine(parameter.roughness.curvature(field, settings_.knee).reshaped(own.shape()),
-                       weight(n) / variance_, of_misfit));
+      parts.push_back(own / curvature);
     }
     return concatenate(parts).value();
   };
-  return {.bounds = parameters_.bounds(), .longest_step = 1, .preconditioner = preconditioner};
+  return {.bounds = parameters_.bounds(),
+          .longest_step = model_.longest_step(),
+          .preconditioner = preconditioner};
 }
 
 Var FieldStage::penalty(const std::vector<Var>& coordinates) const {

@@ -107,26 +107,10 @@ class Fit {
                             full_accuracy);
   }
 
-  // The residuals at the start depend on all of the model and of the data.
   std::vector<double> fingerprint() {
     const Var r = residuals(x_);
     result_.history = {dot(r, r).item() / 2};
-    std::vector<double> numbers{static_cast<double>(r.size()),
-                                static_cast<double>(x_.size()),
-                                norm(r),
-                                norm(x_),
-                                norm(r) + dot(r, random_signs(x_.device(), r.size(), 0)).item(),
-                                model_.signal(),
-                                options_.tolerance,
-                                options_.smoothing,
-                                static_cast<double>(options_.regulariser)};
-    for (const Parameter& parameter : parameters_.list()) {
-      const auto sum =
-          std::accumulate(parameter.unknown.key.begin(), parameter.unknown.key.end(), 0U,
-                          [](unsigned hash, char letter) { return (31 * hash + letter) % 99'991; });
-      numbers.insert(numbers.end(), {static_cast<double>(sum), parameter.low, parameter.high});
-    }
-    return numbers;
+    return fingerprint_of(r, model_.signal(), parameters_, options_);
   }
 
   // The noise that would leave the last misfit.
@@ -340,10 +324,7 @@ class Fit {
       result_.notes.push_back("The fit stopped short of its optimum, since just beyond it " +
                               uniform_->obstacle());
     if (phase_ != Phase::done) {
-      result_.notes.push_back(
-          fmt::format("The budget of {} iterations is spent, and these are not yet the best "
-                      "values; raise [optimizer] iterations to go on.",
-                      options_.iterations));
+      result_.notes.push_back(budget_note(options_));
     } else if (const double share = std::sqrt(2 * result_.misfit) / model_.signal();
                share > poor_fit) {
       result_.notes.push_back(
@@ -402,6 +383,52 @@ void check_options(const FitOptions& options, const Sources& sources) {
           "between 0 and 1");
   require(options.smoothing > 0 && std::isfinite(options.smoothing), "smoothing", options.smoothing,
           "positive; for none, use regulariser = \"none\"");
+}
+
+std::vector<double> fingerprint_of(const Var& residuals, double signal,
+                                   const Parameters& parameters, const FitOptions& options) {
+  const Tensor& x = parameters.start();
+  std::vector<double> numbers{
+      static_cast<double>(residuals.size()),
+      static_cast<double>(x.size()),
+      norm(residuals),
+      norm(x),
+      5 * norm(residuals) + dot(residuals, random_signs(x.device(), residuals.size(), 0)).item(),
+      signal,
+      options.tolerance,
+      options.smoothing,
+      static_cast<double>(options.regulariser)};
+  for (const Parameter& parameter : parameters.list()) {
+    const auto sum =
+        std::accumulate(parameter.unknown.key.begin(), parameter.unknown.key.end(), 0U,
+                        [](unsigned hash, char letter) { return (31 * hash + letter) % 99'991; });
+    numbers.insert(numbers.end(),
+                   {static_cast<double>(sum), parameter.low, parameter.high,
+                    parameter.mask ? dot(parameter.mask, parameter.start).item() : 0});
+  }
+  return numbers;
+}
+
+std::string budget_note(const FitOptions& options) {
+  return fmt::format(
+      "The budget of {} iterations is spent, and these are not yet the best values; raise "
+      "[optimizer] iterations to go on.",
+      options.iterations);
+}
+
+FitResult gradient_result(const std::vector<Parameter>& parameters, double misfit,
+                          const std::vector<Tensor>& gradients) {
+  FitResult result;
+  result.converged = true;
+  result.misfit = misfit;
+  for (std::size_t n = 0; n < parameters.size(); ++n) {
+    Estimate& estimate =
+        result.unknowns.emplace_back(parameters[n].unknown.key, parameters[n].unknown.kind);
+    if (parameters[n].is_field()) continue;
+    estimate.value = parameters[n].start.item();
+    estimate.gradient = gradients[n].item();
+  }
+  return result;
 }
 
 Fitted fit(FitModel& model, const std::vector<Parameter>& parameters, const FitOptions& options) {

@@ -31,6 +31,14 @@ class FitModel {
   /// about one for noise, and NaN if that cannot be told.
   virtual double coherence(const std::vector<Var>& /*values*/) { return NAN; }
 
+  /// How many draws of noise show its effect.
+  virtual int probes() const { return 4; }
+  /// The most that one step may change a coordinate.
+  virtual double longest_step() const { return 1; }
+  /// A guess at the misfit's curvature for each entry of a field, beside that of a typical one. May
+  /// be empty.
+  virtual Tensor sensitivity() const { return {}; }
+
   /// A far cheaper model, if there is one, that has the same optimum for clean data.
   virtual FitModel* shortcut() { return nullptr; }
 };
@@ -45,6 +53,15 @@ struct Fitted {
 void check_options(const FitOptions& options, const Sources& sources);
 
 Fitted fit(FitModel& model, const std::vector<Parameter>& parameters, const FitOptions& options);
+
+/// For a Checkpoint, given the residuals at the start, which depend on all of the model and of the
+/// data.
+std::vector<double> fingerprint_of(const Var& residuals, double signal,
+                                   const Parameters& parameters, const FitOptions& options);
+std::string budget_note(const FitOptions& options);
+/// For a misfit and its gradient for each parameter's value, at their starts.
+FitResult gradient_result(const std::vector<Parameter>& parameters, double misfit,
+                          const std::vector<Tensor>& gradients);
 
 /// Data of unit variance to probe a model with: signs that depend on the seed alone.
 Tensor random_signs(const Device& device, Index count, int seed);

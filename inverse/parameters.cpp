@@ -1,5 +1,7 @@
 #include "inverse/parameters.hpp"
 
+#include <fmt/format.h>
+
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
 #include "kernels/tensor/extremes.hpp"
@@ -31,6 +33,27 @@ Var unsquash(const Var& y, double low, double high) {
 }
 
 }  // namespace
+
+void apply_bounds(Parameter& parameter, const std::string& name) {
+  const Extremes start = extremes_of(parameter.start);
+  parameter.low = std::min(parameter.low, start.least);
+  parameter.high = std::max(parameter.high, start.greatest);
+  if (parameter.logarithmic && start.least <= 0)
+    throw InputError(parameter.source,
+                     fmt::format("{} is unknown, so its start must be positive", name));
+  if (!parameter.unknown.bounds) return;
+  const auto [low, high] = *parameter.unknown.bounds;
+  if (!(low < high))
+    throw InputError(parameter.source,
+                     fmt::format("bounds = [{}, {}] of {} must rise", low, high, name));
+  if (start.least < low || start.greatest > high) {
+    throw InputError(parameter.source,
+                     fmt::format("the start of {}, {}, is outside its bounds = [{}, {}]", name,
+                                 start.least < low ? start.least : start.greatest, low, high));
+  }
+  parameter.low = std::max(parameter.low, low);
+  parameter.high = std::min(parameter.high, high);
+}
 
 Parameters::Parameters(std::vector<Parameter> list, std::vector<double> scales)
     : list_(std::move(list)), scales_(std::move(scales)) {
@@ -94,6 +117,7 @@ std::vector<Var> Parameters::coordinates(const Var& x, const Var& shifts) const 
 
 std::vector<Var> Parameters::values(const std::vector<Var>& coordinates) const {
   std::vector<Var> all;
+  all.reserve(count());
   for (Index n = 0; n < count(); ++n)
     all.push_back(list_[n].logarithmic ? exp(coordinates[n]) : scales_[n] * coordinates[n]);
   return all;

@@ -32,6 +32,9 @@ struct Parameter {
   bool is_field() const { return unknown.kind != Unknown::Kind::constant; }
 };
 
+/// Widens its range to hold its start, and narrows that to its unknown's bounds. Throws InputError.
+void apply_bounds(Parameter& parameter, const std::string& name);
+
 /// All unknowns as one flat tensor x, which holds coordinates or a network's weights.
 class Parameters {
  public:

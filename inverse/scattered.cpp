@@ -35,7 +35,7 @@ std::optional<VectorXd> shares_for(const MatrixXd& offsets, int degree) {
   const VectorXd wanted = VectorXd::Unit(terms.cols(), 0);
   Eigen::CompleteOrthogonalDecomposition<MatrixXd> factors;
   factors.setThreshold(1e-9).compute((roots.asDiagonal() * terms).transpose());
-  const VectorXd shares = roots.cwiseProduct(factors.solve(wanted));
+  VectorXd shares = roots.cwiseProduct(factors.solve(wanted));
   if ((terms.transpose() * shares - wanted).norm() < 1e-6 && shares.norm() <= amplification)
     return shares;
   return {};

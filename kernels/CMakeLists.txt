@@ -7,7 +7,10 @@ set(instances
   voxel/instances/conduction
   voxel/instances/derivatives
   voxel/instances/elasticity
-  voxel/instances/neo_hookean)
+  voxel/instances/neo_hookean
+  wave/instances/lines
+  wave/instances/planes
+  wave/instances/volumes)
 
 target_sources(fieldgrad_core PRIVATE
   device.cpp
@@ -40,7 +43,8 @@ set(device_sources
   voxel/level_ops.cu
   voxel/materials.cu
   voxel/rigid_ops.cu
-  voxel/variation.cu)
+  voxel/variation.cu
+  wave/transfers.cu)
 list(TRANSFORM device_sources PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 
 foreach(instance IN LISTS instances)

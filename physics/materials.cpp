@@ -61,6 +61,7 @@ MaterialLayer::MaterialLayer(const Problem& problem, const Composition& body, co
 template <class Holds>
 Tensor MaterialLayer::table(const Holds& of_phase) const {
   std::vector<double> values;
+  values.reserve(arrays_.rows.size());
   for (Index p = 0; p < arrays_.rows.size(); ++p) {
     values.push_back(of_phase(body_.arrays().rows[p],
                               p < std::ssize(body_.phases()) ? body_.phases()[p].material : -1));

@@ -72,7 +72,7 @@ Var stress_of(const FieldState& state) {
   const std::vector<Rows> h = state.gradient();
   if (!law.solid)
     return law.isotropic ? -medium.on_cells(0) * stack(h[0]) : -anisotropic_stress(medium, h);
-  const Var stress = law.isotropic ? isotropic_stress(medium, h) : anisotropic_stress(medium, h);
+  Var stress = law.isotropic ? isotropic_stress(medium, h) : anisotropic_stress(medium, h);
   if (!state.rise) return stress;
   return stress - slice(medium.thermal_stress, 0, 0, stress.shape()[0]) * state.rise_at_centres();
 }

@@ -11,6 +11,7 @@ add_library(fieldgrad_device_tests OBJECT
   assembled.cpp
   autodiff/layers_test.cpp
   autodiff/tape_test.cpp
+  fdrnn/propagation_test.cpp
   fenn/elasticity_test.cpp
   fenn/heat_test.cpp
   fenn/homogenize_test.cpp
@@ -33,6 +34,9 @@ add_executable(fieldgrad_tests
   cli/identify_test.cpp
   cli/mesh_test.cpp
   cli/program_test.cpp
+  cli/waves_test.cpp
+  fdrnn/accuracy_test.cpp
+  fdrnn/inversion_test.cpp
   fenn/convergence_test.cpp
   fenn/learning_test.cpp
   hidenn/adapt_test.cpp

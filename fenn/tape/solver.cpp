@@ -104,8 +104,8 @@ class Solver {
     for (double& value : cooling.values) value *= -offset;
     system_->set_loads(loads ? as_array(loads.value()) : Array<double>(), cooling);
 
-    const Tensor u = body_->start ? (body_->start.clone() - offset).value()
-                                  : Tensor::full(device_, body_->shape, 0);
+    Tensor u = body_->start ? (body_->start.clone() - offset).value()
+                            : Tensor::full(device_, body_->shape, 0);
     body_->held.overwrite(u, (prescribed - offset).value());
     try {
       run(u, accuracy_.solution, equations.medium.outline.law.solid ? "elasticity" : "heat");
@@ -136,7 +136,7 @@ class Solver {
       u = as_tensor(device_, path.u, body_->shape);
       if (accuracy_.solution == 0) return u;
     }
-    const Tensor trial = u.clone();
+    Tensor trial = u.clone();
     body_->held.overwrite(trial, equations.prescribed.value());
     NeoHookeanBody nonlinear(*system_, free_motions, body_->options);
     const NewtonResult result =
@@ -168,7 +168,7 @@ Var solve(const VoxelState& equations, Accuracy accuracy) {
   if (body.held.size() == equations.medium.outline.unknowns())
     return body.held.put(equations.prescribed);
   const auto solver = std::make_shared<Solver>(equations, accuracy);
-  const Tensor u = solver->solve(equations);
+  Tensor u = solver->solve(equations);
 
   return record_solution(equations, u,
                          [solver, start = &body.adjoint_start](const Tensor& loads, bool backward) {

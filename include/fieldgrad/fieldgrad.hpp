@@ -5,6 +5,8 @@
 #include "fieldgrad/autodiff/layers.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
 #include "fieldgrad/error.hpp"
+#include "fieldgrad/fdrnn/gathers.hpp"
+#include "fieldgrad/fdrnn/inversion.hpp"
 #include "fieldgrad/fenn/check.hpp"
 #include "fieldgrad/fenn/homogenize.hpp"
 #include "fieldgrad/fenn/identify.hpp"

@@ -37,6 +37,7 @@ void for_each(const CpuBackend& backend, Index count, const Op& shared) {
 
 template <class Op>
 void for_each(const CpuBackend& backend, Extents extents, const Op& shared) {
+  if (extents.count() == 0) return;
   const Index rows_per_block = divide_up<Index>(block_of<Op>(), extents.x);
   in_blocks(backend, Index{extents.y} * extents.z, rows_per_block, [&](Index first, Index last) {
     vectorised(backend, [&](auto) {

@@ -50,14 +50,13 @@ FIELDGRAD_INLINE void run_patch(const MeshPass& pass, Index patch) {
 }
 
 template <class Cell, class V>
-void run_pass(const Device& device, const MeshPass& shared) {
+void run_pass(const Device& device, const MeshPass& pass) {
   const CpuBackend& backend = backend_of(device);
-  visit_kernel<Cell, V>(shared, [&]<class Kernel>() {
-    in_blocks(backend, shared.patches.count, 8, [&](Index first, Index last) {
+  visit_kernel<Cell, V>(pass, [&]<class Kernel>() {
+    in_blocks(backend, pass.patches.count, 8, [&](Index first, Index last) {
       const auto run = [&](auto width) {
-        const MeshPass pass = shared;
-        for (Index patch = first; patch < last; ++patch)
-          run_patch<Kernel, width() / 8>(pass, patch);
+        const MeshPass own = pass;
+        for (Index patch = first; patch < last; ++patch) run_patch<Kernel, width() / 8>(own, patch);
       };
       if constexpr (Kernel::tuned) {
         vectorised(backend, run);

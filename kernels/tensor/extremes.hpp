@@ -10,8 +10,10 @@ namespace fieldgrad {
 inline Extremes extremes_of(const Tensor& values) {
   const Workers workers(values.device(), values.size(), 8);
   const Array<Extremes> found(values.device(), workers.count);
-  for_each(values.device(), workers.count,
-           FindExtremes{workers, values.data<double>(), found.data()});
+  visit_real(values.type(), [&]<class T>() {
+    for_each(values.device(), workers.count,
+             FindExtremes<T>{workers, values.data<T>(), found.data()});
+  });
   Extremes all;
   for (const Extremes& some : found.to_vector()) all.add(some);
   return all;

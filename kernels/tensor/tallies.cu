@@ -5,6 +5,7 @@
 namespace fieldgrad {
 
 FIELDGRAD_FOR_EACH_INDEX(SumGroups);
-FIELDGRAD_FOR_EACH_INDEX(FindExtremes);
+FIELDGRAD_FOR_EACH_INDEX(FindExtremes<float>);
+FIELDGRAD_FOR_EACH_INDEX(FindExtremes<double>);
 
 }  // namespace fieldgrad

@@ -43,10 +43,11 @@ struct Extremes {
   double size() const { return std::max(-least, greatest); }
 };
 
+template <class T>
 struct FindExtremes {
   static constexpr Index cpu_block = 1;
   Workers workers;
-  const double* values;
+  const T* values;
   Extremes* out;
 
   FIELDGRAD_INLINE void operator()(Index worker) const {

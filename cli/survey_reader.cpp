@@ -1,0 +1,265 @@
+// The problem file of a wave task.
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "cli/problem_reader.hpp"
+#include "fieldgrad/fdrnn/gathers.hpp"
+#include "fieldgrad/io/npy.hpp"
+#include "kernels/text.hpp"
+
+namespace fieldgrad::cli {
+namespace {
+
+constexpr Index most_in_a_line = 1'000'000;
+
+void take(const Entry& entry, double& value) {
+  if (entry) value = entry.number();
+}
+
+class SurveyReader {
+ public:
+  SurveyReader(ProblemReader& reader, Job& job, WaveJob& waves)
+      : reader_(reader), job_(job), waves_(waves), survey_(waves.survey) {}
+
+  void read(const Entry& root) {
+    root.allow(
+        {"task", "physics", "grid", "material", "wave", "shot", "measured", "optimizer", "output"});
+    for (const Entry& entry : root["material"].items()) {
+      entry.allow({"where", "velocity"});
+      survey_.materials.push_back(
+          {entry["where"] ? entry["where"].text() : "", reader_.value(entry["velocity"])});
+    }
+    read_grid(root.required(
+        "grid", "add a [grid] with spacing, and points unless a file gives the velocity"));
+    const Entry wave = root.required("wave", "add [wave] with step, samples and wavelet");
+    read_wave(wave);
+    for (const Entry& entry : root["shot"].items()) read_shot(entry);
+    if (const Entry geometry = wave["geometry"]) {
+      if (root["shot"]) geometry.refuse("gives the shots, and so does [[shot]]; keep one");
+      traces(geometry, true);
+    }
+    if (fits(job_.task)) {
+      read_measured(root.required("measured", "add [measured] with traces = { file = \"...\" }"));
+      read_optimizer(root["optimizer"]);
+    }
+    if (survey_.step == 0) wave.required("step", "give the time between samples");
+    if (survey_.samples == 0) wave.required("samples", "give their number in each trace");
+    read_output(root["output"]);
+    survey_.sources = job_.problem.sources;
+    // A [[shot]] of separate sources is several shots.
+    for (std::size_t n = 0; n < origins_.size(); ++n) {
+      for (const char* part : {"", ".sources", ".receivers"})
+        survey_.sources.places[fmt::format("shot[{}]{}", n, part)] =
+            job_.problem.sources(origins_[n] + part);
+    }
+  }
+
+ private:
+  void read_grid(const Entry& grid) {
+    grid.allow({"points", "spacing", "origin"});
+    survey_.grid = {grid["points"].integers(),
+                    grid.required("spacing", "give the distance between points").numbers(),
+                    grid["origin"].numbers()};
+    dimension_ = survey_.grid.dimension();
+    for (const WaveMaterial& material : survey_.materials) {
+      if (dimension_ == 0 && material.velocity.array() != nullptr)
+        dimension_ = static_cast<int>(material.velocity.array()->shape().size());
+    }
+    if (dimension_ > 3) grid.refuse("has more than 3 axes");
+    if (dimension_ == 0)
+      grid.required("points", "give their number along each axis, or a velocity from a file");
+  }
+
+  void read_wave(const Entry& wave) {
+    wave.allow({"order", "step", "samples", "wavelet", "free", "rigid", "layer", "substeps",
+                "precision", "memory", "geometry"});
+    WaveOptions& options = waves_.options.waves;
+    for (const auto& [key, number] : {std::pair{"order", &survey_.order},
+                                      {"layer", &survey_.layer},
+                                      {"substeps", &options.substeps}}) {
+      if (wave[key]) *number = wave[key].count();
+    }
+    take(wave["step"], survey_.step);
+    take(wave["memory"], options.memory);
+    if (wave["samples"]) survey_.samples = wave["samples"].integer();
+    if (wave["precision"])
+      options.precision =
+          wave["precision"].choice({"float", "double"}) == 0 ? Type::float32 : Type::float64;
+    survey_.wavelet = wavelet(wave["wavelet"]);
+    for (const auto& [key, kind] : {std::pair{"free", Side::free}, {"rigid", Side::rigid}}) {
+      std::vector<std::string_view> names{"xmin", "xmax", "ymin", "ymax", "zmin", "zmax"};
+      names.resize(2 * static_cast<std::size_t>(std::min(dimension_, 3)));
+      for (const Entry& item : wave[key].items()) {
+        if (std::exchange(survey_.sides.at(item.choice(names)), kind) != Side::absorbing)
+          item.refuse("is named twice");
+      }
+    }
+  }
+
+  Wavelet wavelet(const Entry& entry) {
+    entry.allow({"ricker", "burst", "cycles", "delay", "file"});
+    Wavelet result;
+    for (const auto& [key, number] : {std::pair{"ricker", &result.ricker},
+                                      {"burst", &result.burst},
+                                      {"delay", &result.delay}}) {
+      if (entry[key]) *number = entry[key].number();
+    }
+    if (entry["cycles"] && !result.burst) entry["cycles"].refuse("is for a burst");
+    take(entry["cycles"], result.cycles);
+    if (entry["file"]) result.samples = npy(entry["file"]);
+    return result;
+  }
+
+  NdArray npy(const Entry& file) {
+    const std::filesystem::path path = reader_.input(file);
+    return file.blame([&] { return read_npy(path); });
+  }
+
+  std::vector<std::vector<double>> positions(const Entry& entry) {
+    std::vector<std::vector<double>> all;
+    if (const Entry file = entry["file"]) {
+      const NdArray array = npy(file);
+      const Index count = array.size() / dimension_;
+      if (array.shape() != Shape{count, dimension_} &&
+          array.shape() != Shape{dimension_ == 1 ? count : dimension_})
+        file.refuse(fmt::format("has shape {}, but needs (n, {}), in x, y, z order",
+                                describe_shape(array.shape()), dimension_));
+      all.resize(count);
+      for (Index n = 0; n < array.size(); ++n) all[n / dimension_].push_back(array[n]);
+    } else if (entry["from"]) {
+      const std::vector<double> from = entry["from"].numbers(),
+                                to = entry.required("to", "give the last position").numbers();
+      const Index count = entry.required("count", "give the number of positions").integer();
+      if (to.size() != from.size()) entry["to"].refuse("must have as many numbers as from");
+      if (count < 2 || count > most_in_a_line) entry["count"].refuse("must be from 2 to 1,000,000");
+      for (Index n = 0; n < count; ++n) {
+        std::ranges::transform(
+            from, to, std::back_inserter(all.emplace_back()), [&](double a, double b) {
+              return std::lerp(a, b, static_cast<double>(n) / static_cast<double>(count - 1));
+            });
+      }
+    } else {
+      all.push_back((entry.is_table()
+                         ? entry.required("at", "give a position, a file, or from, to and count")
+                         : entry)
+                        .numbers());
+    }
+    if (entry["at"] ? entry["file"] || entry["from"] : entry["file"] && entry["from"])
+      entry.refuse("takes one of at, file and from");
+    return all;
+  }
+
+  // Receivers are sources without the last three keys.
+  std::vector<Source> stations(const Entry& list, bool emit) {
+    std::vector<std::string_view> keys{"at", "file", "from", "to", "count", "size"};
+    if (emit) keys.insert(keys.end(), {"delay", "amplitude", "wavelet"});
+    std::vector<Entry> items = list.items();
+    if (dimension_ > 1 && !items.empty() && !items[0].is_list() && !items[0].is_table())
+      items = {list};
+    std::vector<Source> all;
+    for (const Entry& item : items) {
+      if (item.is_table()) item.allow(keys);
+      Source source{.size = item["size"].numbers(), .wavelet = wavelet(item["wavelet"])};
+      take(item["delay"], source.delay);
+      take(item["amplitude"], source.amplitude);
+      for (std::vector<double>& position : positions(item))
+        all.emplace_back(source).position = std::move(position);
+    }
+    return all;
+  }
+
+  void read_shot(const Entry& entry) {
+    entry.allow({"sources", "receivers", "separate"});
+    Shot shot{
+        .sources = stations(
+            entry.required("sources", "give positions, such as sources = [[100, 20]]"), true)};
+    if (shot.sources.empty()) entry["sources"].refuse("is empty");
+    for (const Source& station : stations(entry["receivers"], false))
+      shot.receivers.push_back({station.position, station.size});
+    if (entry["separate"] && entry["separate"].flag()) {
+      for (const Source& source : shot.sources) survey_.shots.push_back({{source}, shot.receivers});
+    } else {
+      survey_.shots.push_back(std::move(shot));
+    }
+    origins_.resize(survey_.shots.size(), entry.key());
+  }
+
+  NdArray traces(const Entry& entry, bool must_be_segy = false) {
+    const std::filesystem::path path = reader_.input(entry);
+    if (must_be_segy && !is_segy_name(path)) entry.refuse("must name a .sgy or .segy file");
+    NdArray array = entry.blame([&] {
+      if (!is_segy_name(path)) return read_npy(path);
+      const Segy segy = read_segy(path);
+      add_new(waves_.notes, segy.notes);
+      try {
+        return gathers_of(segy, dimension_, survey_);
+      } catch (const InputError& error) {
+        throw InputError(path.string(), error.what());
+      }
+    });
+    origins_.resize(survey_.shots.size(), entry.key());
+    if (survey_.samples == 0 && !array.shape().empty()) survey_.samples = array.shape().back();
+    if (array.shape().size() == 2 && survey_.shots.size() == 1)
+      return array.reshaped({1, array.shape()[0], array.shape()[1]});
+    return array;
+  }
+
+  void read_measured(const Entry& entry) {
+    entry.allow({"traces", "baseline", "weights", "mute", "normalise", "noise"});
+    MeasuredTraces& measured = waves_.measured;
+    measured.traces = traces(entry.required("traces", "name a .npy or SEG-Y file"));
+    if (entry["baseline"]) measured.baseline = traces(entry["baseline"]);
+    if (entry["weights"]) measured.weights = npy(entry["weights"]);
+    if (entry["normalise"]) measured.normalise = entry["normalise"].flag();
+    if (entry["noise"]) measured.noise = entry["noise"].number();
+    if (const Entry mute = entry["mute"]) {
+      mute.allow({"start", "start_velocity", "end", "end_velocity", "taper"});
+      Mute& window = measured.mute.emplace();
+      if (mute["start_velocity"]) window.start = 0;
+      if (mute["end_velocity"]) window.end = 0;
+      for (const auto& [key, number] : {std::pair{"start", &window.start},
+                                        {"start_velocity", &window.start_velocity},
+                                        {"end", &window.end},
+                                        {"end_velocity", &window.end_velocity},
+                                        {"taper", &window.taper}})
+        take(mute[key], *number);
+    }
+  }
+
+  void read_optimizer(const Entry& entry) {
+    entry.allow({"iterations", "tolerance", "regulariser", "smoothing", "bands", "known",
+                 "estimate_wavelet", "illumination"});
+    InversionOptions& options = waves_.options;
+    read_fit_options(entry, options.fit);
+    options.bands = entry["bands"].numbers();
+    if (entry["known"]["unknown"]) entry["known"].refuse("must be a condition or a file");
+    options.known = reader_.value(entry["known"]);
+    if (entry["estimate_wavelet"]) options.estimate_wavelet = entry["estimate_wavelet"].flag();
+    if (entry["illumination"]) options.illumination = entry["illumination"].flag();
+  }
+
+  void read_output(const Entry& output) {
+    read_formats(output.allow({"formats", "snapshots"})["formats"], job_);
+    if (const Entry every = output["snapshots"]) {
+      waves_.snapshots = every.integer();
+      if (waves_.snapshots < 1 || job_.task != Task::simulate)
+        every.refuse("is for task = \"simulate\", and gives the samples from one to the next");
+    }
+  }
+
+  ProblemReader& reader_;
+  Job& job_;
+  WaveJob& waves_;
+  Survey& survey_;
+  int dimension_ = 0;
+  std::vector<std::string> origins_;  // The key that gave each shot.
+};
+
+}  // namespace
+
+void read_survey(const Entry& root, ProblemReader& reader, Job& job) {
+  SurveyReader(reader, job, job.waves.emplace()).read(root);
+}
+
+}  // namespace fieldgrad::cli

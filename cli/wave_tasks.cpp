@@ -1,0 +1,218 @@
+#include "cli/wave_tasks.hpp"
+
+#include <fmt/format.h>
+
+#include "cli/fit_output.hpp"
+#include "cli/result_json.hpp"
+#include "cli/summary.hpp"
+#include "fieldgrad/fdrnn/gathers.hpp"
+#include "fieldgrad/io/npy.hpp"
+#include "fieldgrad/io/picture.hpp"
+#include "fieldgrad/io/vti.hpp"
+#include "fieldgrad/io/wave_pictures.hpp"
+#include "kernels/text.hpp"
+#include "physics/settings.hpp"
+
+namespace fieldgrad::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// A copy of one entry along the first axis.
+NdArray entry_of(const NdArray& array, Index index) {
+  NdArray part({array.shape().begin() + 1, array.shape().end()}, Type::float64);
+  for (Index n = 0; n < part.size(); ++n) part.values<double>()[n] = array[index * part.size() + n];
+  return part;
+}
+
+class WaveFiles {
+ public:
+  WaveFiles(Session& session, const PointGrid& grid)
+      : choice_(session.job.output),
+        survey_(session.job.waves->survey),
+        grid_(grid),
+        folder_(session.folder.staging()),
+        title_(session.title()),
+        shown_(std::ssize(survey_.shots) / 2) {}
+
+  void array(const std::string& name, const NdArray& values) const {
+    if (choice_.npy) write_npy(folder_ / (name + ".npy"), values);
+  }
+
+  void traces(const NdArray& values) const {
+    if (values.size() == 0) return;
+    array("traces", values);
+    if (choice_.segy) write_segy(folder_ / "traces.sgy", segy_of(survey_, values));
+    gather("gather", entry_of(values, shown_));
+  }
+
+  void residual(const NdArray& simulated, const NdArray& measured) const {
+    const NdArray difference = entry_of(simulated, shown_);
+    std::ranges::transform(difference.values<double>(), entry_of(measured, shown_).values<double>(),
+                           difference.values<double>().begin(), std::minus{});
+    gather("residual", difference);
+  }
+
+  void snapshots(const NdArray& values) const {
+    write_npy(folder_ / "snapshots.npy", values);
+    const NdArray own = entry_of(values, shown_);
+    const Index middle = own.shape()[0] / 2;
+    section("snapshot", entry_of(own, middle), true,
+            fmt::format("shot {}, snapshot {}", shown_, middle));
+  }
+
+  void model(const std::string& name, const NdArray& values, bool centred) const {
+    array(name, values);
+    section(name, values, centred, name);
+    if (choice_.segy)
+      write_segy_model(folder_ / (name + ".sgy"), values, grid_.spacing, grid_.origin);
+    if (!choice_.vtk || grid_.dimension() == 1 || std::ranges::min(grid_.points) == 1) return;
+    Grid cells{grid_.points, grid_.spacing, grid_.origin};
+    for (Index& count : cells.cells) --count;
+    VtiWriter file(folder_ / (name + ".vti"), cells, {{.name = name, .on_nodes = true}});
+    file.write(values);
+    file.close();
+  }
+
+  void section(const std::string& name, const NdArray& values, bool centred,
+               const std::string& label) const {
+    if (!choice_.png) return;
+    const auto marks = [](const auto& stations, std::vector<std::array<double, 3>>& all) {
+      for (const auto& station : stations)
+        std::ranges::copy(station.position, all.emplace_back().begin());
+    };
+    std::vector<std::array<double, 3>> sources;
+    std::vector<std::array<double, 3>> receivers;
+    for (const Shot& shot : survey_.shots) marks(shot.sources, sources);
+    marks(survey_.shots[shown_].receivers, receivers);
+    draw_section(folder_ / (name + ".png"), values, grid_.spacing, grid_.origin, centred, sources,
+                 receivers, title_, label);
+  }
+
+  // Misfits of different bands cannot be compared, so each has its own line.
+  void convergence(const Inversion& result) const {
+    std::vector<Series> lines;
+    for (std::size_t n =
+             std::ranges::all_of(result.bands, [](double top) { return std::isinf(top); }) ? 0 : 1;
+         n < result.history.size(); ++n) {
+      const std::string name =
+          std::isinf(result.bands[n]) ? "whole band" : fmt::format("below {:g}", result.bands[n]);
+      if (lines.empty() || lines.back().name != name) lines.push_back({name});
+      lines.back().x.push_back(static_cast<double>(n));
+      lines.back().y.push_back(result.history[n]);
+    }
+    if (choice_.png && !lines.empty())
+      draw_convergence(folder_ / "convergence.png", lines, title_, "iteration", "misfit");
+  }
+
+ private:
+  void gather(const std::string& name, const NdArray& values) const {
+    if (choice_.png)
+      draw_gather(folder_ / (name + ".png"), values, survey_.step,
+                  fmt::format("{}, {} of shot {}", title_, name, shown_));
+  }
+
+  const OutputChoice& choice_;
+  const Survey& survey_;
+  const PointGrid& grid_;
+  fs::path folder_;
+  std::string title_;
+  Index shown_;  // The shot that pictures show.
+};
+
+std::vector<std::string> notes_of(const Job& job, const std::vector<std::string>& found) {
+  std::vector<std::string> notes = job.waves->notes;
+  add_new(notes, found);
+  return notes;
+}
+
+void simulate(Session& session) {
+  const WaveJob& waves = *session.job.waves;
+  WaveOptions options = waves.options.waves;
+  options.progress = [&](double share) {
+    session.progress.show(fmt::format("{:.0f}% of the steps", 100 * share));
+  };
+  Stopwatch watch;
+  const WaveNetwork network(waves.survey, session.device, options);
+  if (waves.snapshots == 0 && std::ranges::all_of(waves.survey.shots, [](const Shot& shot) {
+        return shot.receivers.empty();
+      }))
+    throw InputError(waves.survey.sources("shot[0]"),
+                     "nothing would be recorded; give receivers, or [output] snapshots");
+  Timings timings{.model = watch.lap()};
+  const WaveOutputs outputs = network.propagate({.snapshots = waves.snapshots});
+  const NdArray traces = with_gaps(waves.survey, outputs.traces.value().to_host());
+  timings.solve = watch.lap();
+
+  WaveOutline outline = network.outline();
+  outline.notes = notes_of(session.job, outline.notes);
+  const WaveFiles files(session, outline.grid);
+  files.traces(traces);
+  if (outputs.snapshots) files.snapshots(outputs.snapshots.to_host());
+  files.section("velocity", network.velocity().to_host(), false, "velocity");
+  session.commit(session.folder, to_json(session.job, session.device, outline, nullptr, timings));
+  print_summary(session.job, session.device, outline, nullptr);
+  session.print_closing(traces.size() > 0 ? "gather.png" : "snapshot.png");
+}
+
+void fit(Session& session) {
+  const Job& job = session.job;
+  const WaveJob& waves = *job.waves;
+  InversionOptions options = waves.options;
+  options.waves.progress = [&](double /*share*/) { session.show_activity(); };
+  options.fit.progress = session.follow("misfit");
+  options.fit.checkpoint = session.folder.path() / checkpoint_name;
+  Stopwatch watch;
+  Inversion result =
+      job.task == Task::identify
+          ? identify(waves.survey, job.unknowns, waves.measured, session.device, options)
+          : misfit_gradient(waves.survey, job.unknowns, waves.measured, session.device, options);
+  const Timings timings{.solve = watch.lap()};
+
+  result.outline.notes = notes_of(job, result.notes);
+  const WaveFiles files(session, result.outline.grid);
+  files.traces(result.traces);
+  files.residual(result.traces, waves.measured.traces);
+  if (job.task == Task::identify) files.model("velocity", result.velocity, false);
+  if (result.gradient) files.model("gradient_velocity", result.gradient, true);
+  if (result.wavelets) files.array("wavelets", result.wavelets);
+  files.convergence(result);
+  write_networks(result, session.folder.staging());
+  session.commit(session.folder, to_json(job, session.device, result.outline, &result, timings));
+  if (job.task == Task::identify && result.converged) fs::remove(options.fit.checkpoint);
+  print_summary(job, session.device, result.outline, &result);
+  session.print_closing(job.task == Task::identify ? "velocity.png"
+                        : result.gradient          ? "gradient_velocity.png"
+                                                   : "residual.png");
+}
+
+}  // namespace
+
+std::vector<fs::path> planned_wave_files(const Job& job) {
+  std::vector<fs::path> names = planned_fit_files(job);
+  if (job.waves->snapshots > 0) names.emplace_back("snapshots.npy");
+  if (job.waves->options.estimate_wavelet) names.emplace_back("wavelets.npy");
+  for (const auto& [wanted, ending] :
+       {std::pair{job.output.npy, ".npy"}, {job.output.segy, ".sgy"}}) {
+    if (wanted) names.emplace_back(std::string("traces") + ending);
+    if (wanted && job.task == Task::identify) names.emplace_back(std::string("velocity") + ending);
+  }
+  return names;
+}
+
+void run_waves(Session& session) { fits(session.job.task) ? fit(session) : simulate(session); }
+
+void check_waves(const Job& job, const Device& device) {
+  const WaveJob& waves = *job.waves;
+  WaveOutline outline =
+      fits(job.task)
+          ? check_identify(waves.survey, job.unknowns, waves.measured, device, waves.options)
+          : WaveNetwork(waves.survey, device, waves.options.waves).outline();
+  outline.notes = notes_of(job, outline.notes);
+  print_summary(job, device, outline, nullptr);
+  print_line("memory",
+             fmt::format("a gradient takes {}, or at least {}", describe_bytes(outline.usual_bytes),
+                         describe_bytes(outline.least_bytes)));
+}
+
+}  // namespace fieldgrad::cli

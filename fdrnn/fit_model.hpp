@@ -1,0 +1,62 @@
+#pragma once
+
+#include "fdrnn/misfit.hpp"
+#include "inverse/fit.hpp"
+
+namespace fieldgrad {
+
+/// A survey with unknown velocities beside its measurements, in one band of frequencies.
+class WaveFitModel final : public FitModel {
+ public:
+  /// Throws InputError. It keeps references to the measurements and the options. Unless it
+  /// `moves`, its steps suit the start alone.
+  WaveFitModel(const Survey& survey, const std::vector<Unknown>& unknowns,
+               const MeasuredTraces& measured, const Device& device,
+               const InversionOptions& options, bool moves);
+
+  const WaveNetwork& network() const { return network_; }
+  const TraceMisfit& misfit() const { return misfit_; }
+  const std::vector<Parameter>& parameters() const { return parameters_; }
+  Var velocity(const std::vector<Var>& values) const;
+  Var traces(const Var& velocity) const;
+  /// (source, sample). It is empty until they have been estimated.
+  const NdArray& estimated_wavelets() const { return estimated_; }
+
+  /// Fits what lies below a frequency, which may be infinite.
+  void set_band(double top);
+  /// Adapts the wavelets, if they are sought, and the preconditioner to a velocity. The band must
+  /// be set again.
+  void estimate_wavelets(const Var& velocity);
+  void illuminate(const Var& velocity);
+  /// Gives `residuals` a tangent, by differences, in place of its gradient.
+  void use_differences() { differences_ = true; }
+
+  Var residuals(const std::vector<Var>& values, const Var& noise, Accuracy accuracy) override;
+  Index data_size() const override { return measured_.traces.size(); }
+  double signal() const override { return misfit_.signal(); }
+  bool knows_noise() const override { return false; }
+  bool sees_scale() const override { return true; }
+  int probes() const override;
+  double longest_step() const override;
+  Tensor sensitivity() const override { return sensitivity_; }
+  OptimiserState state() const override;
+  void restore(const OptimiserState& state) override;
+
+ private:
+  NdArray wavelet_samples() const;
+
+  const MeasuredTraces& measured_;
+  const InversionOptions& options_;
+  Device device_;
+  double step_;
+  std::vector<Tensor> masks_;  // Where each unknown acts.
+  std::vector<Parameter> parameters_;
+  WaveNetwork network_;
+  TraceMisfit misfit_;
+  NdArray estimated_;
+  Tensor wavelets_;  // In the band. Empty for the survey's own.
+  Tensor sensitivity_;
+  bool differences_ = false;
+};
+
+}  // namespace fieldgrad

@@ -1,0 +1,166 @@
+#include "fdrnn/model.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numbers>
+
+#include "fdrnn/layout.hpp"
+#include "fdrnn/medium.hpp"
+#include "fdrnn/signals.hpp"
+#include "fieldgrad/autodiff/arithmetic.hpp"
+#include "fieldgrad/error.hpp"
+#include "kernels/cpu/backend.hpp"
+#include "kernels/text.hpp"
+
+namespace fieldgrad {
+namespace {
+
+// Of the limit of stability.
+constexpr double safety = 0.9;
+constexpr double most_substeps = 1000, most_steps = 1e8;
+constexpr double share_of_free_memory = 0.8;
+// Points in a batch: that keep a GPU busy, and from which it takes several steps per pass.
+constexpr Index busy_points = 32'000'000, fused_points = 1'000'000;
+// Radians by which time stepping may shift the peak frequency over a whole trace without a note.
+constexpr double noticeable_phase = 0.3;
+
+const Survey& checked(const Survey& survey, const WaveOptions& options) {
+  const auto require = [&](bool holds, const char* name, double value, const char* requirement) {
+    if (!holds)
+      throw InputError(survey.sources(fmt::format("wave.{}", name)),
+                       fmt::format("{} = {} must be {}", name, value, requirement));
+  };
+  require(survey.step > 0 && std::isfinite(survey.step), "step", survey.step,
+          "the positive time between samples");
+  require(survey.samples >= 1 && static_cast<double>(survey.samples) <= most_steps, "samples",
+          static_cast<double>(survey.samples), "from 1 to 100,000,000");
+  require(options.substeps >= 1 && options.substeps <= most_substeps, "substeps", options.substeps,
+          "from 1 to 1,000");
+  require(options.memory >= 0, "memory", options.memory, "a number of bytes");
+  if (survey.shots.empty())
+    throw InputError(survey.sources("shot"),
+                     "there is no shot; add a [[shot]] with sources and receivers");
+  if (options.precision != Type::float32 && options.precision != Type::float64)
+    throw UsageError("waves: the precision must be float32 or float64");
+  return survey;
+}
+
+void add_notes(WaveOutline& outline, const Survey& survey) {
+  if (outline.highest_frequency == 0) return;
+  const double wanted = least_points_per_wavelength(survey.order);
+  outline.points_per_wavelength =
+      outline.slowest / (outline.highest_frequency * std::ranges::max(outline.grid.spacing));
+  if (outline.points_per_wavelength < wanted) {
+    outline.notes.push_back(
+        fmt::format("There are only {:.2g} points per wavelength, at velocity {:g} and frequency "
+                    "{:.3g}; order {} needs {} to keep their speed within 1%. {}",
+                    outline.points_per_wavelength, outline.slowest, outline.highest_frequency,
+                    survey.order, wanted,
+                    outline.points_per_wavelength < 0.5
+                        ? "Check that velocity, spacing and frequency have the same units."
+                        : "Refine the grid, or raise the order."));
+  }
+  const double per_sample = 2 * std::numbers::pi * outline.peak_frequency * survey.step;
+  const double phase = std::pow(per_sample / outline.substeps, 2) / 24 * per_sample *
+                       static_cast<double>(survey.samples);
+  if (phase > noticeable_phase)
+    outline.notes.push_back(
+        fmt::format("By the last sample, time stepping has advanced the peak frequency by {:.2g} "
+                    "radians; raise [wave] substeps from {} if late phases matter.",
+                    phase, outline.substeps));
+}
+
+}  // namespace
+
+WaveModel::WaveModel(const Survey& survey, Device on, WaveOptions settings)
+    : device(std::move(on)),
+      options(std::move(settings)),
+      outline{.grid = resolved_grid(checked(survey, options)), .notes = {}},
+      lattice(lattice_of(survey, outline.grid)),
+      stations(survey, outline.grid, lattice, device, options.precision),
+      shots(std::ssize(survey.shots)),
+      samples(survey.samples) {
+  const PointGrid& grid = outline.grid;
+  forward_batch(costs(), budget());
+  const NdArray given = velocity_of(survey, grid);
+  const auto [slowest, fastest] = std::ranges::minmax(given.values<double>());
+  outline.slowest = slowest;
+  outline.fastest = std::max(fastest, options.fastest);
+  const double distance = stable_distance(survey.order, grid);
+  const double substeps = std::max<double>(
+      options.substeps, std::ceil(outline.fastest * survey.step / (safety * distance)));
+  if (substeps > most_substeps || substeps * static_cast<double>(samples) > most_steps)
+    throw InputError(
+        survey.sources("wave.step"),
+        fmt::format("velocity {:g} on this grid needs steps of {:.3g}, which is {} for each of {}; "
+                    "the limits are 1,000 for each and {} in all. Check the units",
+                    outline.fastest, safety * distance / outline.fastest, with_commas(substeps),
+                    counted(samples, "sample"), with_commas(most_steps)));
+  outline.substeps = static_cast<int>(substeps);
+  steps = samples * outline.substeps;
+  substep = survey.step / substeps;
+  speed_limit = distance / substep;
+
+  const Band band = band_of(survey);
+  outline.peak_frequency = band.peak;
+  outline.highest_frequency = band.highest;
+  add_notes(outline, survey);
+
+  spacing = std::ranges::min(grid.spacing);
+  source_factor = spacing * spacing;
+  for (int d = 0; d < grid.dimension(); ++d) {
+    source_factor /= grid.spacing[d];
+    weights.at(d) = stencil_of(survey.order);
+    for (double& weight : weights.at(d)) weight *= std::pow(spacing / grid.spacing[d], 2);
+  }
+  // With no wavelet to go by, the layers suit waves of twenty points.
+  const double frequency =
+      band.highest > 0 ? std::max(band.peak, band.highest / 5) : slowest / (20 * spacing);
+  tables = cast(Tensor::from(device,
+                             layer_tables_of(lattice, grid, substep, outline.fastest, frequency)),
+                options.precision)
+               .value();
+  velocity = Tensor::from(device, given);
+  wavelets = Tensor::from(device, wavelets_of(survey, outline.substeps));
+  outline.least_bytes = least_gradient_bytes(costs());
+  outline.usual_bytes = gradient_schedule(costs(), std::max(budget(), outline.least_bytes)).bytes;
+}
+
+bool WaveModel::has_spare(Index batch) const {
+  return device.is_cuda() && lattice.dimension == 2 &&
+         steps_per_pass(lattice.reach, static_cast<int>(size_of(options.precision))) > 1 &&
+         options.fuse.value_or(batch * lattice.field >= fused_points);
+}
+
+WaveCosts WaveModel::costs() const {
+  const Index batch = std::min(shots, device.is_cuda() ? divide_up(busy_points, lattice.field)
+                                                       : cpu::backend_of(device).threads());
+  std::int32_t slots = 0;
+  for (Index shot = 0; shot < shots; ++shot)
+    slots = std::max(slots, stations.slots_of_shots[shot + 1] - stations.slots_of_shots[shot]);
+  const auto bytes = [&](Index entries) {
+    return static_cast<double>(entries * static_cast<Index>(size_of(options.precision)));
+  };
+  return {shots,
+          steps,
+          batch,
+          bytes((has_spare(batch) ? 4 : 2) * lattice.slab +
+                Index{2} * steps_per_run * wave_tile * slots),
+          bytes(2 * lattice.slab),
+          bytes(lattice.field),
+          device.is_cuda()};
+}
+
+double WaveModel::budget() const {
+  const double free = share_of_free_memory * static_cast<double>(device.available_bytes());
+  return options.memory > 0 ? std::min(options.memory, free) : free;
+}
+
+Shape WaveModel::state_shape() const {
+  Shape shape{shots, 2 + 2 * lattice.dimension};
+  for (int d = lattice.dimension - 1; d >= 0; --d) shape.push_back(lattice.axes[d].points);
+  return shape;
+}
+
+}  // namespace fieldgrad

@@ -1,0 +1,257 @@
+#include "fdrnn/propagation.hpp"
+
+#include <numeric>
+
+#include "fdrnn/batch.hpp"
+#include "fieldgrad/autodiff/arithmetic.hpp"
+#include "fieldgrad/autodiff/shaping.hpp"
+#include "fieldgrad/error.hpp"
+#include "kernels/tensor/extremes.hpp"
+
+namespace fieldgrad {
+namespace {
+
+// A power of two that brings the greater of two sizes near one, so that no units underflow float.
+double scale_for(double size, double other) {
+  const double greater = std::max(size, other);
+  return greater > 0 && std::isfinite(greater)
+             ? std::exp2(-std::clamp(std::ilogb(greater), -120, 120))
+             : 1;
+}
+
+double largest(const Tensor& values) {
+  return values && values.size() > 0 ? extremes_of(values).size() : 0;
+}
+
+template <class T>
+class Propagation {
+ public:
+  Propagation(std::shared_ptr<const WaveModel> model, const WaveInputs& inputs)
+      : owner_(std::move(model)),
+        model_(*owner_),
+        device_(model_.device),
+        lattice_(model_.lattice),
+        velocity_(inputs.velocity.value()),
+        wavelets_(inputs.wavelets.value()),
+        state_(inputs.state.value()),
+        courant_(Array<T>::zeros(device_, lattice_.field)),
+        scale_(scale_for(model_.source_factor * largest(wavelets_), largest(state_))) {
+    for_each(device_, lattice_.points(),
+             SetCourant<T>{lattice_, velocity_.data<double>(), model_.substep / model_.spacing,
+                           courant_.data()});
+  }
+
+  // `state` and `snapshots` may be null and empty.
+  void forward(bool for_gradient, T* traces, T* state, const Tensor& snapshots, Index every) {
+    schedule_ = for_gradient
+                    ? gradient_schedule(model_.costs(), model_.budget())
+                    : Schedule{forward_batch(model_.costs(), model_.budget()), model_.steps};
+    const Index between = every * model_.outline.substeps,
+                each = snapshots ? snapshots.size() / model_.shots : 0;
+    const Index block = schedule_.keeps ? schedule_.block : model_.steps;
+    Batch<T> fields(model_, courant_, schedule_.batch, false);
+    for_each_batch([&](Index first, Index last) {
+      fields.take(first, last);
+      begin(fields);
+      Kept& kept = kept_.emplace_back();
+      if (keeps_history()) kept.history = {device_, (last - first) * model_.steps * lattice_.field};
+      for (Index step = 0; step < model_.steps;) {
+        if (step > 0 && step % block == 0) kept.checkpoints.push_back(fields.save());
+        if (snapshots && step % between == 0)
+          fields.copy_field(snapshots.data<T>() + step / between * lattice_.grid().count(), each,
+                            1 / scale_);
+        const Index next = std::min({model_.steps, (step / block + 1) * block,
+                                     snapshots ? (step / between + 1) * between : model_.steps});
+        fields.advance(step, next, sources(), {traces, 1 / scale_},
+                       keeps_history()
+                           ? kept.history.data() + step * (last - first) * lattice_.field
+                           : nullptr,
+                       counter());
+        step = next;
+      }
+      if (state != nullptr) fields.copy_state(state, scale_, false);
+    });
+  }
+
+  // The gradients of the velocity, the wavelets and the state.
+  std::vector<Var> backward(const Tensor& of_traces, const Tensor& of_state,
+                            const std::vector<bool>& needed) {
+    const double scale = scale_for(largest(of_traces), largest(of_state));
+    const std::vector<Tensor> found{needed[0] ? zeros_like(velocity_) : Tensor(),
+                                    needed[1] ? empty_like(wavelets_) : Tensor(),
+                                    needed[2] ? empty_like(state_) : Tensor()};
+    const Feed<T> in{of_traces.data<T>(), scale},
+        out{needed[1] ? found[1].data<T>() : nullptr, model_.source_factor / scale};
+    const Array<T> gradient(device_, needed[0] ? schedule_.batch * lattice_.field : 0);
+    const bool repeats = needed[0] && !keeps_history();
+    const Array<T> history(device_, repeats ? gradient.size() * schedule_.block : 0);
+    Batch<T> adjoint(model_, courant_, schedule_.batch, true);
+    Batch<T> fields(model_, courant_, repeats ? schedule_.batch : 0, false);
+    for_each_batch([&](Index first, Index last) {
+      Kept kept = std::move(kept_[first / schedule_.batch]);
+      gradient.zero();
+      adjoint.take(first, last, gradient.data());
+      if (of_state) adjoint.copy_state(of_state.data<T>(), scale, true);
+      if (repeats) {
+        fields.take(first, last);
+        reverse(fields, kept, [&](Index from, Index to) {
+          fields.advance(from, to, sources(), {}, history.data(), counter(0));
+          adjoint.advance(from, to, in, out, history.data(), counter());
+        });
+      } else {
+        adjoint.advance(0, model_.steps, in, out, needed[0] ? kept.history.data() : nullptr,
+                        counter());
+      }
+      if (needed[0]) fold(gradient, last - first, 2 / scale / scale_, found[0]);
+      if (needed[2]) adjoint.copy_state(found[2].data<T>(), scale, false);
+    });
+    return {needed[0] ? Var(found[0]) / velocity_ : Var(), found[1], found[2]};
+  }
+
+  Tensor illumination() {
+    WaveCosts costs = model_.costs();
+    costs.working += costs.history;
+    schedule_.batch = forward_batch(costs, model_.budget());
+    const double room =
+        (model_.budget() / static_cast<double>(schedule_.batch) - costs.working) / costs.history;
+    const auto block = static_cast<Index>(std::clamp(room, 1.0, 8.0));
+    const Array<T> squares(device_, schedule_.batch * lattice_.field);
+    const auto history = Array<T>::zeros(device_, squares.size() * block);
+    Tensor sums = zeros_like(velocity_);
+    Batch<T> fields(model_, courant_, schedule_.batch, false);
+    for_each_batch([&](Index first, Index last) {
+      fields.take(first, last);
+      begin(fields);
+      squares.zero();
+      const Index each = (last - first) * lattice_.field;
+      for (Index step = 0; step < model_.steps; step += block) {
+        const Index next = std::min(step + block, model_.steps);
+        fields.advance(step, next, sources(), {}, history.data(), counter());
+        for_each(
+            device_, each,
+            AddSquares<T>{history.data(), each, static_cast<int>(next - step), squares.data()});
+      }
+      fold(squares, last - first, 1 / scale_ / scale_, sums);
+    });
+    return sums;
+  }
+
+ private:
+  struct Kept {
+    std::vector<typename Batch<T>::Checkpoint> checkpoints;  // From the second block on.
+    Array<T> history;
+  };
+
+  bool keeps_history() const { return schedule_.keeps && schedule_.block == model_.steps; }
+  Feed<T> sources() const { return {wavelets_.data<T>(), scale_ * model_.source_factor}; }
+
+  void begin(const Batch<T>& at_rest) const {
+    if (state_) at_rest.copy_state(state_.data<T>(), scale_, true);
+  }
+
+  void for_each_batch(const std::function<void(Index, Index)>& work) {
+    done_ = 0;
+    for (Index first = 0; first < model_.shots; first += schedule_.batch)
+      work(first, std::min(first + schedule_.batch, model_.shots));
+  }
+
+  // Repeated steps count for nothing.
+  std::function<void(Index)> counter(Index worth = 1) {
+    return [this, worth](Index steps) {
+      done_ += worth * steps;
+      if (model_.options.progress)
+        model_.options.progress(static_cast<double>(done_) /
+                                static_cast<double>(model_.steps * model_.shots));
+    };
+  }
+
+  void fold(const Array<T>& fields, Index shots, double factor, const Tensor& sums) const {
+    for_each(device_, lattice_.grid(),
+             FoldFields<T>{lattice_, fields.data(), static_cast<int>(shots), factor,
+                           sums.data<double>()});
+  }
+
+  // Calls through(first step, last step) for each block from the last, with the fields at its
+  // start.
+  void reverse(Batch<T>& fields, Kept& kept, const std::function<void(Index, Index)>& through) {
+    const auto start_of = [&](Index block) {
+      return std::min(block * schedule_.block, model_.steps);
+    };
+    const Reversal reversal{
+        [&](Index from, Index to) {
+          fields.advance(start_of(from), start_of(to), sources(), {}, nullptr, counter(0));
+        },
+        [&] { return Restore([&fields, saved = fields.save()] { fields.restore(saved); }); },
+        [&](Index block) { through(start_of(block), start_of(block + 1)); }};
+    Index blocks = divide_up(model_.steps, schedule_.block);
+    for (; !kept.checkpoints.empty(); kept.checkpoints.pop_back()) {
+      fields.restore(kept.checkpoints.back());
+      reversal.reverse_block(--blocks);
+    }
+    const auto restart = [&] {
+      fields.rest();
+      begin(fields);
+    };
+    reversal(0, blocks, restart, schedule_.checkpoints);
+  }
+
+  std::shared_ptr<const WaveModel> owner_;
+  const WaveModel& model_;
+  const Device& device_;
+  const WaveLattice& lattice_;
+  Tensor velocity_, wavelets_, state_;
+  Array<T> courant_;
+  double scale_;  // The fields hold the wave times this.
+  Schedule schedule_;
+  std::vector<Kept> kept_;  // For each batch.
+  Index done_ = 0;
+};
+
+Index count_of(const Shape& shape) {
+  return std::reduce(shape.begin(), shape.end(), Index{1}, std::multiplies{});
+}
+
+}  // namespace
+
+WaveOutputs propagate(const std::shared_ptr<const WaveModel>& model, const WaveInputs& inputs) {
+  const Type precision = model->options.precision;
+  const Shape of_traces{model->shots, model->stations.most_receivers, model->samples};
+  const Index traces = count_of(of_traces),
+              state = inputs.keep_state ? count_of(model->state_shape()) : 0;
+  const Tensor both(model->device, {traces + state}, precision);
+  WaveOutputs outputs;
+  if (inputs.snapshots > 0) {
+    Shape shape = model->outline.grid.shape();
+    shape.insert(shape.begin(), {model->shots, divide_up(model->samples, inputs.snapshots)});
+    outputs.snapshots = {model->device, shape, precision};
+  }
+  const Var recorded = visit_real(precision, [&]<class T>() {
+    const auto propagation = std::make_shared<Propagation<T>>(model, inputs);
+    propagation->forward(!inputs.velocity.is_constant(), both.data<T>(),
+                         state > 0 ? both.data<T>() + traces : nullptr, outputs.snapshots,
+                         inputs.snapshots);
+    std::vector<Var> operands{inputs.velocity, inputs.wavelets};
+    if (inputs.state) operands.push_back(inputs.state);
+    return record(
+        "wave propagation", both, operands, [=](const Var& gradient, std::vector<bool> needed) {
+          const std::size_t count = needed.size();
+          needed.resize(3);
+          std::vector<Var> found = propagation->backward(
+              gradient.value(),
+              state > 0 ? slice(gradient, 0, traces, traces + state).value() : Tensor(), needed);
+          found.resize(count);
+          return found;
+        });
+  });
+  outputs.traces = reshape(state > 0 ? slice(recorded, 0, 0, traces) : recorded, of_traces);
+  if (state > 0)
+    outputs.state = reshape(slice(recorded, 0, traces, traces + state), model->state_shape());
+  return outputs;
+}
+
+Tensor illuminate(const std::shared_ptr<const WaveModel>& model, const WaveInputs& inputs) {
+  return visit_real(model->options.precision,
+                    [&]<class T>() { return Propagation<T>(model, inputs).illumination(); });
+}
+
+}  // namespace fieldgrad

@@ -1,0 +1,43 @@
+// Sources and receivers, as weights on tiles of a lattice.
+#pragma once
+
+#include "fieldgrad/fdrnn/survey.hpp"
+#include "fieldgrad/kernels/tensor.hpp"
+#include "kernels/array.hpp"
+#include "kernels/wave/transfers.hpp"
+
+namespace fieldgrad {
+
+/// The sources of all shots, or the receivers. Each is one channel.
+struct Channels {
+  Array<std::int32_t> slot, channel, channel_starts, slot_starts, by_slot;
+  Tensor weights;
+  /// The first channel of each shot, and one more.
+  std::vector<Index> of_shots;
+
+  template <class T>
+  Links<T> links() const {
+    return {slot.data(),           channel.data(),     weights.data<T>(),
+            channel_starts.data(), slot_starts.data(), by_slot.data()};
+  }
+};
+
+/// A position between points takes a Kaiser-windowed sinc of four points to each side (Hicks,
+/// 2002), folded back at free and rigid sides.
+struct Stations {
+  /// Throws InputError for a position outside the grid.
+  Stations(const Survey& survey, const PointGrid& grid, const WaveLattice& lattice,
+           const Device& device, Type precision);
+
+  Channels sources, receivers;
+  /// Every shot has this many channels of receivers.
+  Index most_receivers = 0;
+  /// See Taps.
+  Array<std::int32_t> starts, columns;
+  /// The first slot of each shot, and one more.
+  std::vector<std::int32_t> slots_of_shots;
+  /// One over the share of each slot's points, or zero.
+  Tensor per_share;
+};
+
+}  // namespace fieldgrad

@@ -1,0 +1,213 @@
+// Between users' arrays and a wave's own: models, signals, states.
+#pragma once
+
+#include "kernels/wave/lattice.hpp"
+
+namespace fieldgrad {
+
+/// Over the lattice's points. The grid's edge values continue through the layers.
+template <class T>
+struct SetCourant {
+  WaveLattice lattice;
+  const double* velocity;
+  double step_over_spacing;
+  T* courant;
+
+  FIELDGRAD_INLINE void operator()(int x, int y, int z) const {
+    const auto inside = [&](int d, int i) {
+      return smaller(larger(i, lattice.axes[d].first), lattice.axes[d].last - 1) -
+             lattice.axes[d].first;
+    };
+    const double number =
+        step_over_spacing * velocity[lattice.grid().at(inside(0, x), inside(1, y), inside(2, z))];
+    courant[lattice.at(x, y, z)] = lattice.share(x, y, z) > 0 ? static_cast<T>(number * number) : 0;
+  }
+};
+
+/// Over the grid's points: adds the fields of some shots, times their shares, from all the points
+/// that take each one's value.
+template <class T>
+struct FoldFields {
+  WaveLattice lattice;
+  const T* fields;
+  int shots;
+  double factor;
+  double* sums;
+
+  FIELDGRAD_INLINE void operator()(int x, int y, int z) const {
+    int from[3] = {x, y, z}, to[3];
+    FIELDGRAD_UNROLL
+    for (int d = 0; d < 3; ++d) {
+      const WaveAxis& axis = lattice.axes[d];
+      to[d] = from[d] + axis.first + 1 == axis.last ? axis.points : from[d] + axis.first + 1;
+      from[d] = from[d] == 0 ? 0 : from[d] + axis.first;
+    }
+    double& total = sums[lattice.grid().at(x, y, z)];
+    for (int shot = 0; shot < shots; ++shot) {
+      double sum = 0;
+      for (int k = from[2]; k < to[2]; ++k) {
+        for (int j = from[1]; j < to[1]; ++j) {
+          for (int i = from[0]; i < to[0]; ++i)
+            sum += fields[shot * lattice.field + lattice.at(i, j, k)];
+        }
+      }
+      total += factor * lattice.share(from[0], from[1], from[2]) * sum;
+    }
+  }
+};
+
+/// Over the entries of one step of a history.
+template <class T>
+struct AddSquares {
+  const T* history;
+  Index each;
+  int steps;
+  T* sums;
+
+  FIELDGRAD_INLINE void operator()(Index i) const {
+    T sum = 0;
+    for (int t = 0; t < steps; ++t) sum += history[t * each + i] * history[t * each + i];
+    sums[i] += sum;
+  }
+};
+
+/// Over the grid's points.
+template <class T>
+struct CropField {
+  WaveLattice lattice;
+  const T* field;
+  T factor;
+  T* out;
+
+  FIELDGRAD_INLINE void operator()(int x, int y, int z) const {
+    out[lattice.grid().at(x, y, z)] =
+        factor * field[lattice.at(x + lattice.axes[0].first, y + lattice.axes[1].first,
+                                  z + lattice.axes[2].first)];
+  }
+};
+
+/// Over the lattice's points: copies one shot's state, or its gradient, into slabs of zeros or out
+/// of slabs. The state is [now, before, then each axis's memory on faces and on points][z][y][x].
+template <class T>
+struct CopyState {
+  WaveLattice lattice;
+  const T* courant;
+  T *now, *before, *state;
+  /// The slabs hold the state times this.
+  double scale;
+  bool adjoint, inward;
+
+  FIELDGRAD_INLINE void operator()(int x, int y, int z) const {
+    const Index at = lattice.at(x, y, z), count = lattice.points().count();
+    const int point[3] = {x, y, z};
+    const double share = lattice.share(x, y, z);
+    const double of_memory = share == 0 ? 0 : adjoint ? scale / share : scale;
+    const double of_field = adjoint ? of_memory * courant[at] : of_memory;
+    T* own = state + lattice.points().at(x, y, z);
+    const auto copy = [&](int part, T* slab, Index place, double factor) {
+      if (inward && factor != 0) slab[place] = static_cast<T>(factor * own[part * count]);
+      if (!inward) own[part * count] = factor != 0 ? static_cast<T>(slab[place] / factor) : 0;
+    };
+    copy(0, now, at, of_field);
+    copy(1, before, at, adjoint ? -of_field : of_field);
+    FIELDGRAD_UNROLL
+    for (int d = 0; d < 3; ++d) {
+      if (d >= lattice.dimension) break;
+      const WaveAxis& axis = lattice.axes[d];
+      const int i = point[d], above = axis.points - 1 - i;
+      const Index faces = lattice.memory_at(d, x, y, z);
+      copy(2 + 2 * d, now, faces,
+           i < axis.first || (i + 1 >= axis.last && above > 0) ? of_memory : 0);
+      copy(3 + 2 * d, now, faces + axis.memory_size,
+           i < axis.first || i >= axis.last ? of_memory : 0);
+      if (inward && i >= 1 && i <= lattice.reach)
+        now[at - 2 * axis.stride * i] = static_cast<T>(axis.mirror[0]) * now[at];
+      if (inward && above >= 1 && above <= lattice.reach)
+        now[at + 2 * axis.stride * above] = static_cast<T>(axis.mirror[1]) * now[at];
+    }
+  }
+};
+
+/// How sources, or receivers, are linked to the slots of Taps.
+template <class T>
+struct Links {
+  const std::int32_t *slot, *channel;
+  const T* weights;  ///< [link][point]
+  /// Links are in the order of their channels. `by_slot` lists them in that of their slots.
+  const std::int32_t *channel_starts, *slot_starts, *by_slot;
+};
+
+/// Signals [channel][sample] beside a buffer of Taps. Step t of the buffer is at the time
+/// first + direction * t, and every so many times have a sample.
+template <class T>
+struct Signals {
+  T* values;
+  Index samples;
+  int every;
+  Index first;
+  int direction;
+  T factor;
+
+  /// Negative if it has none.
+  FIELDGRAD_INLINE Index sample_of(int t) const {
+    const Index time = first + Index{direction} * t;
+    return time % every == 0 ? time / every : -1;
+  }
+};
+
+/// Over (slot, step). Without values it gives zeros.
+template <class T>
+struct SpreadSignals {
+  static constexpr Index cpu_block = 512;
+  Links<T> links;
+  Signals<T> signals;
+  Taps taps;
+  const T* per_share;  ///< [slot][point]
+  T* fed;
+
+  FIELDGRAD_INLINE void operator()(int index, int t, int /*z*/) const {
+    const Index slot = taps.first + index,
+                sample = signals.values != nullptr ? signals.sample_of(t) : -1;
+    T sums[wave_tile] = {};
+    for (int n = links.slot_starts[slot]; n < links.slot_starts[slot + 1] && sample >= 0; ++n) {
+      const Index link = links.by_slot[n];
+      const T value =
+          signals.factor * signals.values[links.channel[link] * signals.samples + sample];
+      for (int k = 0; k < wave_tile; ++k) sums[k] += value * links.weights[link * wave_tile + k];
+    }
+    for (int k = 0; k < wave_tile; ++k) sums[k] *= per_share[slot * wave_tile + k];
+    for (int k = 0; k < wave_tile; ++k)
+      fed[t * taps.per_step + Index{index} * wave_tile + k] = sums[k];
+  }
+};
+
+/// Over (step, channel from the first).
+template <class T>
+struct GatherSignals {
+  static constexpr Index cpu_block = 512;
+  Links<T> links;
+  Signals<T> signals;
+  Taps taps;
+  Index first_channel;
+  const T* heard;
+
+  FIELDGRAD_INLINE void operator()(int t, int index, int /*z*/) const {
+    const Index channel = first_channel + index, sample = signals.sample_of(t);
+    if (sample < 0) return;
+    T sums[wave_tile] = {};
+    for (Index link = links.channel_starts[channel]; link < links.channel_starts[channel + 1];
+         ++link) {
+      const T* values =
+          heard + t * taps.per_step + Index{links.slot[link] - taps.first} * wave_tile;
+      for (int k = 0; k < wave_tile; ++k)
+        sums[k] += values[k] * links.weights[link * wave_tile + k];
+    }
+    FIELDGRAD_UNROLL
+    for (int half = wave_tile / 2; half > 0; half /= 2) {
+      for (int k = 0; k < half; ++k) sums[k] += sums[k + half];
+    }
+    signals.values[channel * signals.samples + sample] = signals.factor * sums[0];
+  }
+};
+
+}  // namespace fieldgrad

@@ -1,0 +1,79 @@
+#include "fieldgrad/io/npy.hpp"
+#include "fieldgrad/io/segy.hpp"
+#include "tests/cli/program.hpp"
+
+namespace fieldgrad {
+namespace {
+
+using testing::HasSubstr;
+using WaveProgram = Program;
+
+const std::string survey = R"(physics = "acoustic"
+grid = { points = [41, 31], spacing = 10, origin = [500000, 0] }
+material = [{ velocity = 2100 }]
+output = { formats = ["npy", "segy", "png"], snapshots = 50 }
+[wave]
+step = 0.002
+samples = 150
+wavelet = { ricker = 14 }
+free = "ymin"
+[[shot]]
+sources = { from = [500100, 25], to = [500300, 25], count = 2 }
+separate = true
+receivers = { from = [500000, 15], to = [500400, 15], count = 9 }
+[[shot]]
+sources = [{ at = [500200, 200], size = [30, 0], delay = 0.01 }]
+receivers = [500010, 100]
+)";
+
+const std::string inversion = R"(task = "identify"
+physics = "acoustic"
+grid = { points = [41, 31], spacing = 10, origin = [500000, 0] }
+material = [{ velocity = { unknown = "constant", start = 2000, bounds = [1900, 2200] } }]
+wave = { wavelet = { ricker = 14 }, free = "ymin" }
+measured = { traces = "seen.sgy" }
+)";
+
+TEST_F(WaveProgram, InvertsItsOwnSegyWithTheFilesGeometry) {
+  ASSERT_EQ(run(survey).code, 0);
+  const NdArray traces = read_npy(folder / "out/traces.npy");
+  ASSERT_EQ(traces.shape(), (Shape{3, 9, 150}));
+  EXPECT_TRUE(std::isnan(traces[traces.size() - 1]));
+  EXPECT_EQ(read_npy(folder / "out/snapshots.npy").shape(), (Shape{3, 3, 31, 41}));
+  Segy segy = read_segy(folder / "out/traces.sgy");
+  segy.traces.back().dead = true;  // The file does not say how wide or late its source is.
+  write_segy(folder / "seen.sgy", segy);
+
+  const Outcome outcome = run(inversion);
+  ASSERT_EQ(outcome.code, 0) << outcome.error;
+  EXPECT_NEAR(result()["materials"][0]["velocity"], 2100, 0.05);
+  EXPECT_FALSE(results().contains("checkpoint.safetensors"));
+
+  for (const auto& [from, to, message] : std::vector<std::array<std::string, 3>>{
+           {"wave = {", "wave = { step = 0.004,", "0.002 apart, but step = 0.004"},
+           {"wave = {", "wave = { samples = 100,", "150 samples, but samples = 100"},
+           {"500000, 0", "0, 0",
+            "spans x from 0 to 400, y from 0 to 300; the sources span x from 500100 to 500300"},
+           {"measured", "shot = [{ sources = [500100, 20], receivers = [500200, 20] }]\nmeasured",
+            "it has 19 traces"}}) {
+    const Outcome refused = run(replaced(inversion, from, to));
+    EXPECT_EQ(refused.code, 2);
+    EXPECT_THAT(refused.error, HasSubstr(message));
+  }
+}
+
+TEST_F(WaveProgram, NamesTheLineOfBadInput) {
+  for (const auto& [from, to, message] : std::vector<std::array<std::string, 3>>{
+           {"[500010, 100]", "[500010, 400]", "beam.toml:16: receiver 0 of shot 2"},
+           {"2100", "-1", "beam.toml:3: velocity = -1"},
+           {"\"ymin\"", "\"zmin\"", "beam.toml:9"},
+           {"ricker = 14", "ricker = 14, burst = 3", "beam.toml:8"},
+           {"physics", "task = \"solve\"\nphysics", "is not for waves"}}) {
+    const Outcome outcome = run(replaced(survey, from, to));
+    EXPECT_EQ(outcome.code, 2);
+    EXPECT_THAT(outcome.error, HasSubstr(message));
+  }
+}
+
+}  // namespace
+}  // namespace fieldgrad

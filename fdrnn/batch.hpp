@@ -29,17 +29,19 @@ class Batch {
     run_.lattice = model.lattice;
     run_.courant = courant.data();
     run_.tables = model.tables.data<T>();
+    run_.lasting = slabs_.data();
     run_.spare = spare_.data();
     run_.adjoint = adjoint;
     for (int d = 0; d < model.lattice.dimension; ++d) {
-            // They are rounded so that their sum is exactly zero, or a uniform field would drift.
+      // They are rounded so that their sum is exactly zero, or a uniform field would drift.
       const std::vector<double>& exact = model.weights.at(d);
       const double unit = std::ldexp(std::numeric_limits<T>::epsilon(), std::ilogb(exact[0]));
       T sum = 0;
       for (int r = model.lattice.reach; r >= 1; --r)
-        run_.face_weights[d][r] = sum += run_.weights[d][r] = static_cast<T>(std::round(exact[r] / unit) * unit);
+        run_.face_weights[d][r] = sum += run_.weights[d][r] =
+            static_cast<T>(std::round(exact[r] / unit) * unit);
       run_.weights[d][0] = -2 * sum;
-}
+    }
   }
 
   /// Takes up the shots [first, last), at rest. `gradient` is as for WaveRun.
@@ -54,7 +56,8 @@ class Batch {
     if (const Index size = run_.taps.per_step * steps_per_run; fed_.size() < size) {
       fed_ = heard_ = {};
       run_.fed = (fed_ = {device_, size}).data();
-      run_.heard = (heard_ = {device_, size}).data();
+      // A GPU leaves the part of a tile beyond a row's end unwritten.
+      run_.heard = (heard_ = Array<T>::zeros(device_, size)).data();
     }
     replays_.clear();
     rest();
@@ -73,7 +76,8 @@ class Batch {
       const Index slabs = 2 * model_.lattice.slab * shot;
       for_each(device_, model_.lattice.points(),
                CopyState<T>{model_.lattice, run_.courant, run_.now + slabs, run_.before + slabs,
-                            state + (first_ + shot) * each, scale, run_.adjoint, inward});
+                            run_.lasting + slabs, state + (first_ + shot) * each, scale,
+                            run_.adjoint, inward});
     }
   }
 

@@ -46,10 +46,18 @@ Weights weights_along(const WaveAxis& axis, double centre, double size) {
 // Links in the order of their channels, whose slots are at first the numbers of their tiles.
 struct LinkList {
   std::vector<Index> tiles, of_shots{0};
-  std::vector<std::int32_t> channel, channel_starts{0};
+  std::vector<std::int32_t> channel, point, channel_starts{0};
   std::vector<double> weights;
 
-  void end_channel() { channel_starts.push_back(static_cast<std::int32_t>(tiles.size())); }
+  void end_channel() {
+    const auto own =
+        std::span(weights).subspan(static_cast<std::size_t>(channel_starts.back()) * wave_tile);
+    const bool single = own.size() == wave_tile && std::ranges::count(own, 0) == wave_tile - 1 &&
+                        std::ranges::max(own) == 1;
+    point.push_back(single ? static_cast<std::int32_t>(std::ranges::max_element(own) - own.begin())
+                           : -1);
+    channel_starts.push_back(static_cast<std::int32_t>(tiles.size()));
+  }
 };
 
 class Placer {
@@ -175,6 +183,7 @@ Channels upload(const LinkList& list, const std::vector<Index>& tiles, const Dev
   for (std::int32_t link = 0; link < std::ssize(slots); ++link) order[next[slots[link]]++] = link;
   return {{device, slots},
           {device, list.channel},
+          {device, list.point},
           {device, list.channel_starts},
           {device, starts},
           {device, order},

@@ -10,14 +10,14 @@ namespace fieldgrad {
 
 /// The sources of all shots, or the receivers. Each is one channel.
 struct Channels {
-  Array<std::int32_t> slot, channel, channel_starts, slot_starts, by_slot;
+  Array<std::int32_t> slot, channel, point, channel_starts, slot_starts, by_slot;
   Tensor weights;
   /// The first channel of each shot, and one more.
   std::vector<Index> of_shots;
 
   template <class T>
   Links<T> links() const {
-    return {slot.data(),           channel.data(),     weights.data<T>(),
+    return {slot.data(),           channel.data(),     weights.data<T>(), point.data(),
             channel_starts.data(), slot_starts.data(), by_slot.data()};
   }
 };

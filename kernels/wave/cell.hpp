@@ -18,7 +18,7 @@ struct WaveRow {
   const T *now, *before, *courant;
   T *next, *history, *gradient;
   const T *memory, *fed;
-  T *next_memory, *heard;
+  T *next_memory, *lasting, *heard;
   int y, z;
   std::int32_t first_tap, last_tap;
 
@@ -36,6 +36,7 @@ struct WaveRow {
         run.adjoint && run.history != nullptr ? run.gradient + lattice.field * shot + at : nullptr;
     memory = step.memory + slabs;
     next_memory = step.next_memory + slabs;
+    lasting = run.lasting + slabs;
     fed = run.fed + step.index * run.taps.per_step;
     heard = run.heard + step.index * run.taps.per_step;
     const std::int32_t* taps =
@@ -49,8 +50,9 @@ struct WaveRow {
 /// tap and no image. Or nothing is.
 inline constexpr int any_zone = 8;
 
-/// Lanes has the types Scalar and Value, its `count`, aligned `load` and `store`, and `around`,
-/// which loads the values that start up to some points to either side.
+/// Lanes has the types Scalar and Value, its `count`, aligned `load` and `store`, `prefetch` for
+/// what follows an address, and `around`, which loads the values that start up to some points to
+/// either side.
 template <class Lanes, int D, int R, bool Adjoint, int Zone = any_zone>
 struct AcousticCell {
   using T = typename Lanes::Scalar;
@@ -82,7 +84,9 @@ struct AcousticCell {
 
   /// Keeps a Laplacian, or correlates the adjoint field with the one that was kept.
   FIELDGRAD_INLINE static void remember(T* history, T* gradient, V now, V laplacian) {
+    Lanes::prefetch(history);
     if constexpr (Adjoint) {
+      Lanes::prefetch(gradient);
       Lanes::store(gradient, Lanes::load(gradient) + now * Lanes::load(history));
     } else {
       Lanes::store(history, laplacian);
@@ -93,6 +97,9 @@ struct AcousticCell {
   FIELDGRAD_INLINE static void update(const WaveRun<T>& run, const Row& row, int x,
                                       const Line& last, bool owns = true) {
     const V now = last[R];
+    Lanes::prefetch(row.now + x + (D > 1 ? R * run.lattice.axes[D - 1].stride : 0));
+    Lanes::prefetch(row.before + x);
+    Lanes::prefetch(row.courant + x);
     V sum = along<0>(run, row, x, last);
     if constexpr (D > 1) sum = sum + along<1>(run, row, x, last);
     if constexpr (D > 2) sum = sum + along<2>(run, row, x, last);
@@ -148,6 +155,11 @@ struct AcousticCell {
     const Index faces = run.lattice.memory_at(Axis, x, row.y, row.z),
                 points = faces + axis.memory_size;
     const Index stride = axis.memory_stride[Axis];
+    const Index leading = Adjoint && Axis > 0 ? R * stride : 0;
+    Lanes::prefetch(row.memory + faces + leading);
+    Lanes::prefetch(row.next_memory + faces);
+    Lanes::prefetch((Adjoint ? row.memory : row.lasting) + points + leading);
+    if (Adjoint) Lanes::prefetch(row.next_memory + points);
     const Weights& slopes = run.face_weights[Axis];
     Factor<Axis> decays[1], feeds[1], face_decays[1];
     look_up<Axis>(run, decay, point, decays);
@@ -185,11 +197,11 @@ struct AcousticCell {
         up = up + (u[R + r] - u[R + 1 - r]) * slopes[r];
         down = down + (u[R + r - 1] - u[R - r]) * slopes[r];
       }
-      const V q = Lanes::load(row.memory + points);
+      const V q = Lanes::load(row.lasting + points);
       const V inner = (up * face_gains[1] - p[1] * face_feeds[1]) -
                       (down * face_gains[0] - p[0] * face_feeds[0]);
       Lanes::store(row.next_memory + faces, p[1] * face_decays[0] - up);
-      Lanes::store(row.next_memory + points, q * decays[0] + inner);
+      Lanes::store(row.lasting + points, q * decays[0] + inner);
       return inner * gains[0] + q * feeds[0];
     }
   }

@@ -121,6 +121,9 @@ struct WaveRun {
   int shots, steps;
   /// The slabs of the first shot. Those of the next are two slabs further on.
   T *now, *before;
+  /// The one of those two that holds the forward memory on points. No neighbour reads that, so it
+  /// changes in place.
+  T* lasting;
   /// As large as all slabs, for traversals that take several steps per pass on a GPU. May be null.
   T* spare;
 

@@ -29,37 +29,25 @@ class FlushDenormals {
 #endif
 };
 
-template <class T, int Bytes>
+inline constexpr int prefetch_bytes = 768;
+
+template <class T, int Bytes, int D>
 struct WaveLanes {
   static constexpr int count = Bytes / sizeof(T);
   using Scalar = T;
   using Value = Vector<T, count>;
 
   FIELDGRAD_INLINE static Value load(const T* at) { return cpu::load<T, count>(at); }
+  // In 3D a cell reads more streams than the hardware follows.
+  FIELDGRAD_INLINE static void prefetch(const T* at) {
+    if (D == 3) __builtin_prefetch(at + prefetch_bytes / sizeof(T));
+  }
   FIELDGRAD_INLINE static void store(T* at, Value value) { cpu::store(at, value); }
 
   template <int Size>
   FIELDGRAD_INLINE static void around(const T* at, Value (&line)[Size]) {
-    fill(at, line, std::make_integer_sequence<int, Size>());
-  }
-
- private:
-  template <int Size, int... K>
-  FIELDGRAD_INLINE static void fill(const T* at, Value (&line)[Size],
-                                    std::integer_sequence<int, K...> /*all*/) {
-    ((line[K] = shifted<K - Size / 2>(at, std::make_integer_sequence<int, count>())), ...);
-  }
-
-  // A whole cache line loads twice if it is not aligned.
-  template <int By, int... Lane>
-  FIELDGRAD_INLINE static Value shifted(const T* at, std::integer_sequence<int, Lane...> /*all*/) {
-    if constexpr (Bytes < 64 || By == 0) {
-      return load(at + By);
-    } else {
-      const T* lower = By < 0 ? at - count : at;
-      return __builtin_shufflevector(load(lower), load(lower + count),
-                                     (Lane + (By + count) % count)...);
-    }
+    FIELDGRAD_UNROLL
+    for (int k = 0; k < Size; ++k) line[k] = load(at + k - Size / 2);
   }
 };
 
@@ -83,9 +71,9 @@ WaveTiling tiling_of(const WaveLattice& lattice) {
     return getenv(name) ? atoi(getenv(name)) : usual;
   };
   if (D == 3) {
-    return {tune("TS", 1), tune("TW", 32), tune("TD", 1)};
+    return {tune("TS", 4), tune("TW", 32), tune("TD", 1)};
   }
-  return {tune("TS", 8), tune("TW", 1024), tune("TD", 8)};
+  return {tune("TS", 8), tune("TW", 4096), tune("TD", 16)};
 }
 
 struct WaveBox {
@@ -97,7 +85,7 @@ template <class T, int D, int R, bool Adjoint, int Zone>
 void step_zone(const CpuBackend& backend, const WaveRun<T>& shared, int index, int shot,
                WaveBox box) {
   vectorised(backend, [&](auto width) {
-    using Lanes = WaveLanes<T, width()>;
+    using Lanes = WaveLanes<T, width(), D>;
     const WaveRun<T> run = shared;  // A local copy, which no store can alias.
     const WaveStep<T> step = run.step(index);
     const auto [x0, x1, y0, y1, z] = box;

@@ -24,6 +24,7 @@ struct alignas(16) Pack {
   }
 
   FIELDGRAD_INLINE static Pack load(const T* at) { return *reinterpret_cast<const Pack*>(at); }
+  FIELDGRAD_INLINE static void prefetch(const T* /*at*/) {}
   FIELDGRAD_INLINE static void store(T* at, Pack value) { *reinterpret_cast<Pack*>(at) = value; }
 
   template <int Size>
@@ -182,9 +183,10 @@ __global__ void __launch_bounds__(128, sizeof(T) == 8 ? 1
     FIELDGRAD_UNROLL
     for (int k = 0; k <= 2 * R; ++k) column[k] = k < 2 * R ? column[k + 1] : Pack<T>::load(front);
     if constexpr (Adjoint && sizeof(T) == 8) {
-      Cell::update(run, {run, step, shot, y, z}, x);  // There are too few registers for the column too.
+      // There are too few registers for the column too.
+      Cell::update(run, {run, step, shot, y, z}, x);
     } else {
-    Cell::update(run, {run, step, shot, y, z}, x, column);
+      Cell::update(run, {run, step, shot, y, z}, x, column);
     }
   }
 }

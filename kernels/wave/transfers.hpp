@@ -92,7 +92,7 @@ template <class T>
 struct CopyState {
   WaveLattice lattice;
   const T* courant;
-  T *now, *before, *state;
+  T *now, *before, *lasting, *state;
   /// The slabs hold the state times this.
   double scale;
   bool adjoint, inward;
@@ -118,7 +118,7 @@ struct CopyState {
       const Index faces = lattice.memory_at(d, x, y, z);
       copy(2 + 2 * d, now, faces,
            i < axis.first || (i + 1 >= axis.last && above > 0) ? of_memory : 0);
-      copy(3 + 2 * d, now, faces + axis.memory_size,
+      copy(3 + 2 * d, adjoint ? now : lasting, faces + axis.memory_size,
            i < axis.first || i >= axis.last ? of_memory : 0);
       if (inward && i >= 1 && i <= lattice.reach)
         now[at - 2 * axis.stride * i] = static_cast<T>(axis.mirror[0]) * now[at];
@@ -133,6 +133,8 @@ template <class T>
 struct Links {
   const std::int32_t *slot, *channel;
   const T* weights;  ///< [link][point]
+  /// For each channel that is one point, its place in its tile. Otherwise negative.
+  const std::int32_t* point;
   /// Links are in the order of their channels. `by_slot` lists them in that of their slots.
   const std::int32_t *channel_starts, *slot_starts, *by_slot;
 };
@@ -151,7 +153,7 @@ struct Signals {
   /// Negative if it has none.
   FIELDGRAD_INLINE Index sample_of(int t) const {
     const Index time = first + Index{direction} * t;
-    return time % every == 0 ? time / every : -1;
+    return every == 1 ? time : time % every == 0 ? time / every : -1;
   }
 };
 
@@ -194,11 +196,18 @@ struct GatherSignals {
   FIELDGRAD_INLINE void operator()(int t, int index, int /*z*/) const {
     const Index channel = first_channel + index, sample = signals.sample_of(t);
     if (sample < 0) return;
+    const auto values_of = [&](Index link) {
+      return heard + t * taps.per_step + Index{links.slot[link] - taps.first} * wave_tile;
+    };
+    T& out = signals.values[channel * signals.samples + sample];
+    if (const int point = links.point[channel]; point >= 0) {
+      out = signals.factor * values_of(links.channel_starts[channel])[point];
+      return;
+    }
     T sums[wave_tile] = {};
     for (Index link = links.channel_starts[channel]; link < links.channel_starts[channel + 1];
          ++link) {
-      const T* values =
-          heard + t * taps.per_step + Index{links.slot[link] - taps.first} * wave_tile;
+      const T* values = values_of(link);
       for (int k = 0; k < wave_tile; ++k)
         sums[k] += values[k] * links.weights[link * wave_tile + k];
     }
@@ -206,7 +215,7 @@ struct GatherSignals {
     for (int half = wave_tile / 2; half > 0; half /= 2) {
       for (int k = 0; k < half; ++k) sums[k] += sums[k + half];
     }
-    signals.values[channel * signals.samples + sample] = signals.factor * sums[0];
+    out = signals.factor * sums[0];
   }
 };
 

@@ -17,7 +17,8 @@ namespace {
 constexpr double usual_range = 1.5;
 // In the logarithm: the most that one step changes a velocity, and the step of differences.
 constexpr double longest_change = 0.1, difference = 1e-4;
-double tune(const char* name, double usual) { return getenv(name) ? atof(getenv(name)) : usual; }
+// Of the mean illumination. It bounds the steps where no wave arrives.
+constexpr double least_light = 1e-3;
 
 Roughness roughness_on(const PointGrid& points, const Tensor& mask) {
   Grid grid{points.points, points.spacing};
@@ -177,7 +178,7 @@ void WaveFitModel::illuminate(const Var& velocity) {
   };
   if (!options_.illumination || std::ranges::none_of(parameters_, is_plain_field)) return;
   Var light = network_.illumination({.velocity = velocity, .wavelets = wavelets_});
-  light = pow(light / (mean(light) + 1e-300) + tune("IW", 1e-3), tune("IP", 1));
+  light = light / (mean(light) + 1e-300) + least_light;
   sensitivity_ = (light / exp(mean(log(light)))).value();
 }
 
@@ -202,7 +203,7 @@ int WaveFitModel::probes() const {
   return std::ranges::all_of(parameters_, &Parameter::is_field) ? 1 : FitModel::probes();
 }
 
-double WaveFitModel::longest_step() const { return tune("LS", longest_change); }
+double WaveFitModel::longest_step() const { return longest_change; }
 
 OptimiserState WaveFitModel::state() const {
   OptimiserState state;

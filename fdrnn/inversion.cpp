@@ -18,7 +18,7 @@ constexpr double clean = 1e-5;
 constexpr double poor_fit = 0.3;
 // Iterations between two estimates of the wavelets.
 constexpr int per_estimate = 10;
-// As for static fits.
+// Jumps in the logarithm of the velocity above this are hardly penalised further.
 constexpr double sharp_knee = 0.1;
 
 double half_square(const Var& r) { return dot(r, r).item() / 2; }

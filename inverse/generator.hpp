@@ -5,8 +5,9 @@
 
 namespace fieldgrad {
 
-/// A small convolutional network that turns fixed noise into a field on cells. Its weights do not
-/// depend on the grid's size. They are one flat tensor, whose last entry adds to the whole field.
+/// A small convolutional network that turns a small learnt image into a field on cells. Its weights
+/// do not depend on the grid's size. They are one flat tensor, whose last entry adds to the whole
+/// field.
 class Generator {
  public:
   Generator(const Device& device, const Shape& cells);
@@ -20,6 +21,8 @@ class Generator {
   Tensor load(const Archive& archive, const std::string& source) const;
 
  private:
+  Var layers_of(const Var& weights) const;
+
   struct Part {
     std::string name;
     Shape shape;
@@ -28,9 +31,10 @@ class Generator {
 
   Var part_of(const Var& weights, std::size_t part) const;
 
+  Device device_;
   Shape cells_;
-  Tensor noise_;
-  std::vector<Part> parts_;  // Each layer's filter, and then its bias.
+  Tensor fresh_;             // What fresh weights give.
+  std::vector<Part> parts_;  // The input, and then each layer's filter and its bias.
 };
 
 }  // namespace fieldgrad

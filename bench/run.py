@@ -239,7 +239,11 @@ class Bench:
             if kind == "tenth":
                 if not theirs:
                     return
-                memory, speedup = theirs["history_bytes"] / surveys.MEMORY_SAVING, 1
+                # Deepwave's time and memory grow with the steps, of which this takes all.
+                more, steps = survey.full[1] / steps, survey.full[1]
+                memory, speedup = more * theirs["history_bytes"] / surveys.MEMORY_SAVING, 1
+                if more > 1:
+                    label, theirs = "Deepwave, scaled", {"seconds": more * theirs["seconds"]}
             problem.write_text(survey.problem(shots, steps, memory))
             ours = self.measure("waves", problem, *["--gradient"] * backward)
             time, cells = ours["seconds"], ["", "", "", ""]

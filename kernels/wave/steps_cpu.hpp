@@ -64,16 +64,10 @@ struct WaveTiling {
   int depth;  ///< Along the last axis, before the next step has its turn.
 };
 
-template <class T, int D>
+template <int D>
 WaveTiling tiling_of(const WaveLattice& lattice) {
   if (D == 1) return {1, lattice.axes[0].points, 1};
-  const auto tune = [](const char* name, int usual) {
-    return getenv(name) ? atoi(getenv(name)) : usual;
-  };
-  if (D == 3) {
-    return {tune("TS", 4), tune("TW", 32), tune("TD", 1)};
-  }
-  return {tune("TS", 8), tune("TW", 4096), tune("TD", 16)};
+  return D == 2 ? WaveTiling{8, 4096, 16} : WaveTiling{4, 32, 1};
 }
 
 struct WaveBox {
@@ -111,7 +105,7 @@ template <class T, int D>
 class WaveSweep {
  public:
   WaveSweep(const CpuBackend& backend, const WaveRun<T>& run)
-      : tiling(tiling_of<T, D>(run.lattice)), backend_(backend), run_(run), lattice_(run.lattice) {
+      : tiling(tiling_of<D>(run.lattice)), backend_(backend), run_(run), lattice_(run.lattice) {
     visit_cell(run, [&]<int R, bool Adjoint>() {
       [&]<int... Zone>(std::integer_sequence<int, Zone...>) {
         ((zones_[2 * Zone] = step_zone<T, D, R, Adjoint, 2 * Zone>), ...);

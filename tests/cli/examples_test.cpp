@@ -68,6 +68,19 @@ TEST_F(Examples, OpenHoleFindsItsPlysConstantsWithinTheirErrors) {
   EXPECT_EQ(json["experiments"][0]["dropped_points"], 29);
 }
 
+TEST_F(Examples, PulseEchoHearsTheBackWallOnTime) {
+  run_example("pulse-echo");
+  const NdArray traces = read_npy(folder / "out/traces.npy");
+  double energy = 0;
+  double moment = 0;
+  for (Index n = 1300; n < 1550; ++n) {
+    const double square = std::pow(traces[Index{6} * 1800 + n], 2);
+    energy += square;
+    moment += square * 5e-9 * static_cast<double>(n);
+  }
+  EXPECT_NEAR(moment / energy, 2 * 0.02 / 5900 + 1.5 / 5e6, 5e-8);
+}
+
 TEST_F(Examples, RubberStoresTheAreaUnderItsCurve) {
   const nlohmann::json json = run_example("rubber");
   const nlohmann::json& curve = json["curve"];

@@ -43,13 +43,17 @@ target_include_directories(fieldgrad PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"
   "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
 set_target_properties(fieldgrad PROPERTIES
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+  SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
 if(FIELDGRAD_WITH_CUDA)
   target_link_libraries(fieldgrad PRIVATE fieldgrad_cuda)
 endif()
 
+add_subdirectory(job)
 add_subdirectory(cli)
 include(cmake/install.cmake)
+if(SKBUILD)
+  add_subdirectory(python)
+endif()
 
 if(FIELDGRAD_TESTS)
   enable_testing()

@@ -1,4 +1,4 @@
-add_executable(fieldgrad_bench energy.cpp gradient.cpp jacobi.cpp main.cpp product.cpp waves.cpp
-  ../tests/assembled.cpp)
+add_executable(fieldgrad_bench calls.cpp energy.cpp gradient.cpp jacobi.cpp main.cpp product.cpp
+  waves.cpp ../python/bindings/operations.cpp ../tests/assembled.cpp)
 target_link_libraries(fieldgrad_bench PRIVATE
   fieldgrad_options fieldgrad_job fieldgrad CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "bench/measure.hpp"
-#include "cli/job.hpp"
 #include "fieldgrad/fenn/solve.hpp"
+#include "job/job.hpp"
 #include "kernels/array.hpp"
 
 namespace fieldgrad::bench {
@@ -21,10 +21,10 @@ Figures measure_copy(const Device& device) {
 }
 
 // From the problem in host memory to the answer on the device, all set-up included.
-Figures measure_job(const Device& device, const cli::Job& job) {
+Figures measure_job(const Device& device, const Job& job) {
   Figures figures;
   const double seconds = median_seconds(device, 1, [&] {
-    if (job.task == cli::Task::homogenize) {
+    if (job.task == Task::homogenize) {
       const Homogenized result = homogenize(job.problem, device, job.options);
       figures = {{"answer", result.effective[0][0]}, {"iterations", result.iterations}};
     } else {
@@ -62,16 +62,15 @@ int run(int count, char** arguments) {
   product->add_option("size", size)->required();
   product->add_flag("--float", single);
   product->add_flag("--sparse", sparse);
-  add("job", "A problem file",
-      [&](const Device& on) { return measure_job(on, cli::read_job(file)); })
+  add("job", "A problem file", [&](const Device& on) { return measure_job(on, read_job(file)); })
       ->add_option("file", file)
       ->required();
   add("gradient", "A solve and its gradient",
-      [&](const Device& on) { return measure_gradient(on, cli::read_job(file).problem); })
+      [&](const Device& on) { return measure_gradient(on, read_job(file).problem); })
       ->add_option("file", file)
       ->required();
   CLI::App* jacobi = add("jacobi", "A heat problem without multigrid", [&](const Device& on) {
-    return measure_jacobi(on, cli::read_job(file).problem, exact);
+    return measure_jacobi(on, read_job(file).problem, exact);
   });
   jacobi->add_option("file", file)->required();
   jacobi->add_option("exact", exact, "Twice its energy")->required();
@@ -80,11 +79,17 @@ int run(int count, char** arguments) {
   energy->add_option("size", size)->required();
   energy->add_option("folder", file)->required();
   CLI::App* waves = add("waves", "A survey", [&](const Device& on) {
-    const cli::WaveJob job = cli::read_job(file).waves.value();
+    const WaveJob job = read_job(file).waves.value();
     return measure_waves(on, job.survey, job.options.waves, backward);
   });
   waves->add_option("file", file)->required();
   waves->add_flag("--gradient", backward);
+  std::string output;
+  CLI::App* call = add("call", "An operation that Python calls",
+                       [&](const Device& on) { return measure_call(on, file, output, backward); });
+  call->add_option("file", file)->required();
+  call->add_option("output", output)->required();
+  call->add_flag("--gradient", backward);
   CLI11_PARSE(program, count, arguments);
 
   const Device device = Device::named(device_name);

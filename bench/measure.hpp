@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <filesystem>
 #include <map>
 #include <string>
@@ -11,6 +12,7 @@
 #include "fieldgrad/fdrnn/survey.hpp"
 #include "fieldgrad/kernels/device.hpp"
 #include "fieldgrad/model/problem.hpp"
+#include "physics/settings.hpp"
 
 namespace fieldgrad::bench {
 
@@ -35,6 +37,26 @@ double median_seconds(const Device& device, int batch, const Work& work) {
   std::ranges::sort(times);
   return times[times.size() / 2];
 }
+
+/// The quickest of at least 3 calls and 0.4 seconds, for differences too small for a median.
+template <class Work>
+double least_seconds(const Device& device, const Work& work) {
+  work();
+  double least = INFINITY;
+  Stopwatch watch;
+  for (double calls = 0, spent = 0; calls < 3 || spent < 0.4; ++calls) {
+    work();
+    device.synchronize();
+    const double seconds = watch.lap();
+    spent += seconds;
+    least = std::min(least, seconds);
+  }
+  return least;
+}
+
+/// One output of a problem file's network, from the inputs that lie beside it as .npy files.
+Figures measure_call(const Device& device, const std::filesystem::path& file,
+                     const std::string& output, bool gradient);
 
 /// One 3D elastic stiffness product on a cube with a modulus per cell. With `sparse` it is also
 /// compared with, and timed beside, Eigen's product with the assembled matrix.

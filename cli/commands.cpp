@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include "cli/fit_output.hpp"
-#include "cli/result_json.hpp"
 #include "cli/summary.hpp"
 #include "cli/wave_tasks.hpp"
 #include "fieldgrad/io/gmsh.hpp"
 #include "fieldgrad/io/npy.hpp"
 #include "fieldgrad/io/picture.hpp"
+#include "job/result_json.hpp"
 
 namespace fieldgrad::cli {
 namespace {

@@ -113,19 +113,6 @@ std::vector<fs::path> planned_fit_files(const Job& job) {
   return names;
 }
 
-OutputChoice meaningful(OutputChoice choice, const Job& job, const Identification& result) {
-  if (std::ranges::all_of(result.unknowns, &Estimate::determined)) return choice;
-  const auto needs_moduli = [](Field field) {
-    return field == Field::stress || field == Field::principal_stress ||
-           field == Field::von_mises || field == Field::energy_density || field == Field::heat_flux;
-  };
-  std::erase_if(choice.fields, needs_moduli);
-  if (needs_moduli(choice.picture))
-    choice.picture =
-        job.problem.physics == Physics::heat ? Field::temperature : Field::principal_strain;
-  return choice;
-}
-
 void write_networks(const FitResult& result, const fs::path& folder) {
   for (const Estimate& estimate : result.unknowns) {
     if (!estimate.network.arrays.empty())

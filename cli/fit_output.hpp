@@ -1,7 +1,7 @@
 // The files of `identify` and `gradient`.
 #pragma once
 
-#include "cli/job.hpp"
+#include "job/job.hpp"
 
 namespace fieldgrad::cli {
 
@@ -10,9 +10,6 @@ std::filesystem::path experiment_folder(const Job& job, std::size_t experiment);
 
 /// The names that could replace an input.
 std::vector<std::filesystem::path> planned_fit_files(const Job& job);
-
-/// Without the fields that depend on a value which the data leave open.
-OutputChoice meaningful(OutputChoice choice, const Job& job, const Identification& result);
 
 void write_networks(const FitResult& result, const std::filesystem::path& folder);
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "cli/job.hpp"
 #include "cli/output_folder.hpp"
 #include "cli/terminal.hpp"
+#include "job/job.hpp"
 
 namespace fieldgrad::cli {
 

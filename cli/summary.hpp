@@ -1,9 +1,9 @@
 // What the program prints for people.
 #pragma once
 
-#include "cli/job.hpp"
 #include "fieldgrad/fenn/check.hpp"
 #include "fieldgrad/fenn/solve.hpp"
+#include "job/job.hpp"
 
 namespace fieldgrad::cli {
 

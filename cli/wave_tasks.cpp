@@ -3,13 +3,13 @@
 #include <fmt/format.h>
 
 #include "cli/fit_output.hpp"
-#include "cli/result_json.hpp"
 #include "cli/summary.hpp"
 #include "fieldgrad/fdrnn/gathers.hpp"
 #include "fieldgrad/io/npy.hpp"
 #include "fieldgrad/io/picture.hpp"
 #include "fieldgrad/io/vti.hpp"
 #include "fieldgrad/io/wave_pictures.hpp"
+#include "job/result_json.hpp"
 #include "kernels/text.hpp"
 #include "physics/settings.hpp"
 

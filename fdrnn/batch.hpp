@@ -129,7 +129,8 @@ class Batch {
                                 stations.per_share.data<T>(), fed_.data()});
       if (history != nullptr) {
         T* const start = history + (time - first) * run_.shots * model_.lattice.field;
-        device_.backend().copy(cursor_.data(), &start, sizeof start);
+        device_.backend().copy(static_cast<void*>(cursor_.data()), static_cast<const void*>(&start),
+                               sizeof start);
       }
       step();
       const auto channels =

@@ -13,9 +13,9 @@ namespace {
 using std::numbers::pi;
 
 constexpr int widest_layer = 1000;
-// Damping grows with this power of the depth. A wave that crosses a layer twice at right angles loses
-// so many decades for each of its points, up to a most. That is far more than is needed but for
-// grazing waves. The frequency shift, of this share of the peak's, stops those and slow drifts.
+// Damping grows with this power of the depth. A wave that crosses a layer twice at right angles
+// loses so many decades for each of its points, up to a most. That is far more than is needed but
+// for grazing waves. The frequency shift, of this share of the peak's, stops those and slow drifts.
 constexpr double profile = 3, decades_per_point = 0.6, most_decades = 12, shift_share = 0.25;
 
 int round_up(int count, int unit) { return divide_up(count, unit) * unit; }
@@ -90,6 +90,12 @@ WaveLattice lattice_of(const Survey& survey, const PointGrid& grid) {
     axis.memory_size = append_box(lattice, kept, axis.memory_stride) - axis.memory_origin;
   }
   return lattice;
+}
+
+Shape state_shape_of(const WaveLattice& lattice, Index shots) {
+  Shape shape{shots, 2 + 2 * lattice.dimension};
+  for (int d = lattice.dimension - 1; d >= 0; --d) shape.push_back(lattice.axes[d].points);
+  return shape;
 }
 
 std::vector<double> stencil_of(int order) {

@@ -9,6 +9,9 @@ namespace fieldgrad {
 /// Throws InputError.
 WaveLattice lattice_of(const Survey& survey, const PointGrid& grid);
 
+/// (shot, part, z, y, x): see CopyState.
+Shape state_shape_of(const WaveLattice& lattice, Index shots);
+
 /// Taylor's weights for a second derivative at unit spacing, from the centre outward.
 std::vector<double> stencil_of(int order);
 

@@ -25,7 +25,7 @@ constexpr Index busy_points = 32'000'000, fused_points = 1'000'000;
 // Radians by which time stepping may shift the peak frequency over a whole trace without a note.
 constexpr double noticeable_phase = 0.3;
 
-const Survey& checked(const Survey& survey, const WaveOptions& options) {
+PointGrid checked_grid(const Survey& survey, const WaveOptions& options) {
   const auto require = [&](bool holds, const char* name, double value, const char* requirement) {
     if (!holds)
       throw InputError(survey.sources(fmt::format("wave.{}", name)),
@@ -37,13 +37,14 @@ const Survey& checked(const Survey& survey, const WaveOptions& options) {
           static_cast<double>(survey.samples), "from 1 to 100,000,000");
   require(options.substeps >= 1 && options.substeps <= most_substeps, "substeps", options.substeps,
           "from 1 to 1,000");
+  require(options.fastest >= 0, "fastest", options.fastest, "a velocity");
   require(options.memory >= 0, "memory", options.memory, "a number of bytes");
   if (survey.shots.empty())
     throw InputError(survey.sources("shot"),
                      "there is no shot; add a [[shot]] with sources and receivers");
   if (options.precision != Type::float32 && options.precision != Type::float64)
     throw UsageError("waves: the precision must be float32 or float64");
-  return survey;
+  return resolved_grid(survey);
 }
 
 void add_notes(WaveOutline& outline, const Survey& survey) {
@@ -76,7 +77,7 @@ void add_notes(WaveOutline& outline, const Survey& survey) {
 WaveModel::WaveModel(const Survey& survey, Device on, WaveOptions settings)
     : device(std::move(on)),
       options(std::move(settings)),
-      outline{.grid = resolved_grid(checked(survey, options)), .notes = {}},
+      outline{.grid = checked_grid(survey, options), .notes = {}},
       lattice(lattice_of(survey, outline.grid)),
       stations(survey, outline.grid, lattice, device, options.precision),
       shots(std::ssize(survey.shots)),
@@ -155,12 +156,6 @@ WaveCosts WaveModel::costs() const {
 double WaveModel::budget() const {
   const double free = share_of_free_memory * static_cast<double>(device.available_bytes());
   return options.memory > 0 ? std::min(options.memory, free) : free;
-}
-
-Shape WaveModel::state_shape() const {
-  Shape shape{shots, 2 + 2 * lattice.dimension};
-  for (int d = lattice.dimension - 1; d >= 0; --d) shape.push_back(lattice.axes[d].points);
-  return shape;
 }
 
 }  // namespace fieldgrad

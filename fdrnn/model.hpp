@@ -1,5 +1,6 @@
 #pragma once
 
+#include "fdrnn/layout.hpp"
 #include "fdrnn/schedule.hpp"
 #include "fdrnn/stations.hpp"
 #include "fieldgrad/fdrnn/network.hpp"
@@ -17,8 +18,7 @@ class WaveModel {
   double budget() const;
   /// Whether a batch has WaveRun::spare.
   bool has_spare(Index batch) const;
-  /// (shot, part, z, y, x): see CopyState.
-  Shape state_shape() const;
+  Shape state_shape() const { return state_shape_of(lattice, shots); }
 
   const Device device;
   const WaveOptions options;

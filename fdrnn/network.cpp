@@ -25,7 +25,7 @@ Var velocity_of(const WaveModel& model, const Var& given) {
       values, [&](double value) { return value > 0 && value < model.speed_limit; });
   throw InputError(fmt::format(
       "velocity = {} at {} must be positive, and below {:g}, past which the steps are unstable; "
-      "WaveOptions::fastest raises that",
+      "the option `fastest` raises that",
       *wrong, describe_point(model.outline.grid, wrong - values.begin()), model.speed_limit));
 }
 

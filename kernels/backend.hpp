@@ -26,6 +26,7 @@ class Backend : public std::enable_shared_from_this<Backend> {
   /// Uninitialised memory that returns to the pool with its last owner.
   std::shared_ptr<void> allocate(std::size_t bytes);
   std::size_t peak_bytes() const { return peak_; }
+  void release_idle_memory();
 
   virtual bool is_cuda() const = 0;
   virtual std::string name() const = 0;
@@ -45,6 +46,7 @@ class Backend : public std::enable_shared_from_this<Backend> {
  protected:
   /// `room` is how much a pool may keep idle without raising the peak.
   virtual std::shared_ptr<void> take(std::size_t bytes, std::size_t room) = 0;
+  virtual void trim() = 0;
   virtual void give_back(const std::shared_ptr<void>& /*block*/, std::size_t /*bytes*/) {}
 
  private:

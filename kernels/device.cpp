@@ -25,6 +25,11 @@ std::shared_ptr<void> Backend::allocate(std::size_t bytes) {
           }};
 }
 
+void Backend::release_idle_memory() {
+  const std::scoped_lock lock(mutex_);
+  trim();
+}
+
 Device::Device(std::shared_ptr<Backend> backend, std::shared_ptr<Backend> host)
     : backend_(std::move(backend)), host_(std::move(host)) {}
 
@@ -63,6 +68,10 @@ std::string Device::name() const { return backend_->name(); }
 Device Device::host() const { return {host_, host_}; }
 void Device::synchronize() const { backend_->synchronize(); }
 std::size_t Device::available_bytes() const { return backend_->available_bytes(); }
+void Device::release_idle_memory() const {
+  backend_->release_idle_memory();
+  host_->release_idle_memory();
+}
 std::size_t Device::peak_bytes() const { return backend_->peak_bytes(); }
 
 }  // namespace fieldgrad

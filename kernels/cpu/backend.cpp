@@ -80,6 +80,11 @@ std::shared_ptr<void> CpuBackend::take(std::size_t bytes, std::size_t room) {
   return allocate_host(bytes);
 }
 
+void CpuBackend::trim() {
+  idle_.clear();
+  idle_bytes_ = 0;
+}
+
 void CpuBackend::give_back(const std::shared_ptr<void>& block, std::size_t bytes) {
   if (bytes < worth_pooling) return;
   idle_.push_back({block, bytes});

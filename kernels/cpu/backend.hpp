@@ -32,6 +32,7 @@ class CpuBackend final : public Backend {
   };
 
   std::shared_ptr<void> take(std::size_t bytes, std::size_t room) override;
+  void trim() override;
   void give_back(const std::shared_ptr<void>& block, std::size_t bytes) override;
 
   int threads_;

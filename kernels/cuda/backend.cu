@@ -146,6 +146,11 @@ std::function<void()> CudaBackend::record(std::function<void()> work) {
       [this, keep = shared_from_this(), replay] { check(cudaGraphLaunch(replay.get(), stream())); };
 }
 
+void CudaBackend::trim() {
+  synchronize();
+  check(cudaMemPoolTrimTo(pool_, 0));
+}
+
 std::shared_ptr<void> CudaBackend::take(std::size_t bytes, std::size_t /*room*/) {
   void* memory = nullptr;
   const cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, pool_, stream());

@@ -60,6 +60,7 @@ class CudaBackend final : public Backend {
 
  private:
   std::shared_ptr<void> take(std::size_t bytes, std::size_t room) override;
+  void trim() override;
 
   int index_;
   int multiprocessors_ = 0;

@@ -40,7 +40,7 @@ struct WaveLanes {
   FIELDGRAD_INLINE static Value load(const T* at) { return cpu::load<T, count>(at); }
   // In 3D a cell reads more streams than the hardware follows.
   FIELDGRAD_INLINE static void prefetch(const T* at) {
-    if (D == 3) __builtin_prefetch(at + prefetch_bytes / sizeof(T));
+    if (D == 3) __builtin_prefetch(reinterpret_cast<const char*>(at) + prefetch_bytes);
   }
   FIELDGRAD_INLINE static void store(T* at, Value value) { cpu::store(at, value); }
 
@@ -161,8 +161,7 @@ class WaveSweep {
     };
     for (int y = box.y0, end = y; y < box.y1; y = end) {
       const int zone = zone_of_row(y);
-      while (++end < box.y1 && zone_of_row(end) == zone) {
-      }
+      while (end < box.y1 && zone_of_row(end) == zone) ++end;
       const auto step = [&](int own, int from, int to) {
         if (from < to)
           zones_[smaller(own, any_zone)](backend_, run_, index, shot, {from, to, y, end, box.z});

@@ -124,6 +124,9 @@ inline cudaError_t cudaMemPoolCreate(cudaMemPool_t* /*pool*/,
                                      const cudaMemPoolProps* /*properties*/) {
   return cudaSuccess;
 }
+inline cudaError_t cudaMemPoolTrimTo(cudaMemPool_t /*pool*/, std::size_t /*kept*/) {
+  return cudaSuccess;
+}
 inline cudaError_t cudaMemPoolDestroy(cudaMemPool_t /*pool*/) { return cudaSuccess; }
 inline cudaError_t cudaMemPoolSetAttribute(cudaMemPool_t /*pool*/, cudaMemPoolAttr /*which*/,
                                            void* /*value*/) {

@@ -53,6 +53,9 @@ class Device {
   /// What further arrays could take.
   std::size_t available_bytes() const;
 
+  /// Gives what the pool holds, and no array uses, back to the system.
+  void release_idle_memory() const;
+
   /// The most that arrays on this device have held at one time.
   std::size_t peak_bytes() const;
 

@@ -1,8 +1,10 @@
-#include "cli/problem_reader.hpp"
+#include <fmt/format.h>
+#include "job/problem_reader.hpp"
+
 #include "fieldgrad/io/gmsh.hpp"
 #include "fieldgrad/model/mesh_shapes.hpp"
 
-namespace fieldgrad::cli {
+namespace fieldgrad {
 namespace {
 
 Mesh built_in(const Entry& entry) {
@@ -33,6 +35,35 @@ Mesh built_in(const Entry& entry) {
   });
 }
 
+Mesh from_arrays(const Entry& entry, ProblemReader& reader) {
+  const NdArray nodes = reader.array(entry.required("nodes", "give their positions"));
+  const NdArray elements = reader.array(entry.required("elements", "give their corners"));
+  if (nodes.shape().size() != 2 || nodes.shape()[1] < 1 || nodes.shape()[1] > 3)
+    entry["nodes"].refuse(fmt::format("has shape {}, but needs (n, 1), (n, 2) or (n, 3)",
+                                      describe_shape(nodes.shape())));
+  ElementBlock block;
+  for (const Element type : {Element::segment, Element::triangle, Element::quadrilateral,
+                             Element::tetrahedron, Element::hexahedron}) {
+    if (dimension_of(type) == nodes.shape()[1] && elements.shape().size() == 2 &&
+        elements.shape()[1] == corners_of(type))
+      block.type = type;
+  }
+  if (block.type == Element::point)
+    entry["elements"].refuse(
+        fmt::format("has shape {}, but each row needs the corners of a linear element in {}D",
+                    describe_shape(elements.shape()), nodes.shape()[1]));
+  for (Index n = 0; n < elements.size(); ++n) {
+    const double node = elements[n];
+    if (!(node >= 0 && node < static_cast<double>(nodes.shape()[0]) && node == std::rint(node)))
+      entry["elements"].refuse(fmt::format("has the corner {}, but the nodes count from 0 to {}",
+                                           node, nodes.shape()[0] - 1));
+    block.corners.push_back(static_cast<std::int32_t>(node));
+  }
+  Mesh mesh{{nodes.shape(), Type::float64}, {std::move(block)}};
+  for (Index n = 0; n < nodes.size(); ++n) mesh.nodes.values<double>()[n] = nodes[n];
+  return mesh;
+}
+
 }  // namespace
 
 void read_mesh(const Entry& root, ProblemReader& reader, Job& job) {
@@ -44,16 +75,21 @@ void read_mesh(const Entry& root, ProblemReader& reader, Job& job) {
     if (root["grid"]) throw InputError(entry.place(), "both [grid] and [mesh] are given; keep one");
     if (job.task == Task::homogenize)
       throw InputError(entry.place(), "homogenize takes a [grid], and not a [mesh]");
-    entry.allow({"file", "cracks", "shape", "cells", "size", "element", "origin"});
-    if (const Entry file = entry["file"]) {
-      for (const char* key : {"shape", "cells", "size", "element", "origin"}) {
-        if (entry[key])
-          entry[key].refuse("is for a built-in mesh, and a file is given; leave one out");
-      }
+    entry.allow(
+        {"file", "cracks", "shape", "cells", "size", "element", "origin", "nodes", "elements"});
+    const Entry file = entry["file"];
+    const bool arrays = entry["nodes"] || entry["elements"];
+    if (file && arrays) file.refuse("gives the mesh, and so do nodes and elements; keep one");
+    for (const char* key : {"shape", "cells", "size", "element", "origin"}) {
+      if (entry[key] && (file || arrays))
+        entry[key].refuse(fmt::format("is for a built-in mesh, and {} given; leave one out",
+                                      file ? "a file is" : "nodes and elements are"));
+    }
+    if (file) {
       const std::filesystem::path path = reader.input(file);
       job.mesh = file.blame([&] { return read_gmsh(path); });
     } else {
-      job.mesh = built_in(entry);
+      job.mesh = arrays ? from_arrays(entry, reader) : built_in(entry);
     }
     if (entry["cracks"]) job.mesh.cracks = entry["cracks"].flag();
   }
@@ -83,4 +119,4 @@ void read_adaptation(const Entry& root, ProblemReader& reader, Job& job) {
   }
 }
 
-}  // namespace fieldgrad::cli
+}  // namespace fieldgrad

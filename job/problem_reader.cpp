@@ -1,4 +1,4 @@
-#include "cli/problem_reader.hpp"
+#include "job/problem_reader.hpp"
 
 #include <fmt/format.h>
 
@@ -9,7 +9,7 @@
 #include "fieldgrad/model/image_ops.hpp"
 #include "io/words.hpp"
 
-namespace fieldgrad::cli {
+namespace fieldgrad {
 namespace {
 
 Matrix diagonal(const std::vector<double>& entries) {
@@ -123,12 +123,14 @@ Load ProblemReader::load(const Entry& entry) {
 }
 
 std::filesystem::path ProblemReader::input(const Entry& entry) {
+  if (entry.array() != nullptr) entry.refuse("must name a file");
   if (entry.is_table()) return input(entry.allow({"file"}).required("file", "name a file"));
   if (entry.text().empty()) entry.refuse("is empty; give a path, from the problem file's folder");
   return job_.inputs.emplace_back(job_.file.parent_path() / entry.text());
 }
 
 NdArray ProblemReader::array(const Entry& file) {
+  if (file.array() != nullptr) return *file.array();
   const std::filesystem::path path = input(file);
   return file.blame([&] { return is_segy_name(path) ? read_segy_model(path) : read_npy(path); });
 }
@@ -180,7 +182,8 @@ Value ProblemReader::value(const Entry& entry) {
 
 std::vector<Value> ProblemReader::vector(const Entry& entry) {
   std::vector<Value> components;
-  if (entry.is_table() && !is_unknown(entry)) {
+  const bool listed = entry.array() != nullptr && entry.array()->shape().size() == 1;
+  if (entry.is_table() && !is_unknown(entry) && !listed) {
     const NdArray whole = array(file_of(entry));
     const Index count = whole.shape().empty() ? 0 : whole.shape().back();
     if (count < 1 || count > 3 || (count == 1 && !job_.mesh)) {
@@ -191,7 +194,7 @@ std::vector<Value> ProblemReader::vector(const Entry& entry) {
     for (Index c = 0; c < count; ++c)
       components.emplace_back(whole.component(c), "each component of " + file_of(entry).text());
   } else if (entry) {
-    if (!entry.is_list() || entry.items().empty())
+    if (!(entry.is_list() || listed) || entry.items().empty())
       entry.refuse("must be a list with one value per axis, such as [0, -1, 0]");
     for (const Entry& item : entry.items()) components.push_back(value(item));
   }
@@ -212,7 +215,8 @@ Orientation ProblemReader::orientation(const Entry& entry) {
     return {.euler = {number_(entry), 0, 0}};
   entry.allow({"euler", "axes"});
   Orientation result{.axes = entry["axes"].matrix()};
-  if (entry["euler"].is_table()) {
+  if (const NdArray* angles = entry["euler"].array();
+      angles != nullptr ? angles->shape().size() > 1 : entry["euler"].is_table()) {
     result.euler_by_label = array(file_of(entry["euler"]));
   } else {
     result.euler = entry["euler"].numbers(number_);
@@ -221,11 +225,17 @@ Orientation ProblemReader::orientation(const Entry& entry) {
 }
 
 void ProblemReader::read_image_of(const Entry& grid) {
-  const std::filesystem::path path = input(grid["image"]);
-  const RawLayout layout = raw_layout(grid);
-  Image image = grid["image"].blame([&] {
-    return read_image(path, layout, grid["thresholds"] ? Colours::to_brightness : Colours::refuse);
-  });
+  Image image;
+  if (const NdArray* given = grid["image"].array()) {
+    image.values = *given;
+  } else {
+    const std::filesystem::path path = input(grid["image"]);
+    const RawLayout layout = raw_layout(grid);
+    image = grid["image"].blame([&] {
+      return read_image(path, layout,
+                        grid["thresholds"] ? Colours::to_brightness : Colours::refuse);
+    });
+  }
   job_.inputs.insert(job_.inputs.end(), image.files.begin(), image.files.end());
   Grid& out = problem_.grid;
   if (out.spacing.empty()) out.spacing = image.spacing;
@@ -264,4 +274,4 @@ void ProblemReader::read_image_of(const Entry& grid) {
   problem_.image = image.values;
 }
 
-}  // namespace fieldgrad::cli
+}  // namespace fieldgrad

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "cli/entry.hpp"
-#include "cli/job.hpp"
+#include "job/entry.hpp"
+#include "job/job.hpp"
 
-namespace fieldgrad::cli {
+namespace fieldgrad {
 
 /// Reads the parts of a problem file that may name other files or be unknown, and notes both in
 /// the job.
@@ -55,4 +55,4 @@ void read_adaptation(const Entry& root, ProblemReader& reader, Job& job);
 /// Reads [measured] or each [[experiment]], and [optimizer]. The problem must have been read.
 void read_identification(const Entry& root, ProblemReader& reader, Job& job);
 
-}  // namespace fieldgrad::cli
+}  // namespace fieldgrad

@@ -9,7 +9,7 @@
 #include "fieldgrad/fenn/identify.hpp"
 #include "fieldgrad/hidenn/adapt.hpp"
 
-namespace fieldgrad::cli {
+namespace fieldgrad {
 
 enum class Task { solve, homogenize, identify, gradient, adapt, simulate };
 
@@ -68,7 +68,13 @@ struct Job {
 /// Reads it, and the files that it names. Throws InputError or ResourceError.
 Job read_job(const std::filesystem::path& file);
 
+struct Statement;
+Job read_job(const Statement& statement);
+
+/// Without the fields that depend on a value which the data leave open.
+OutputChoice meaningful(OutputChoice choice, const Job& job, const Identification& result);
+
 std::string_view name_of(Task task);
 std::string_view physics_of(const Job& job);
 
-}  // namespace fieldgrad::cli
+}  // namespace fieldgrad

@@ -3,10 +3,10 @@
 
 #include <nlohmann/json.hpp>
 
-#include "cli/job.hpp"
 #include "fieldgrad/fenn/solve.hpp"
+#include "job/job.hpp"
 
-namespace fieldgrad::cli {
+namespace fieldgrad {
 
 /// Raise it when a key changes its meaning or goes away.
 inline constexpr int result_format_version = 1;
@@ -24,4 +24,4 @@ nlohmann::ordered_json to_json(const Job& job, const Device& device, const Grid&
 nlohmann::ordered_json to_json(const Job& job, const Device& device, const WaveOutline& outline,
                                const Inversion* fit, const Timings& timings);
 
-}  // namespace fieldgrad::cli
+}  // namespace fieldgrad

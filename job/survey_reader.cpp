@@ -3,12 +3,12 @@
 
 #include <utility>
 
-#include "cli/problem_reader.hpp"
 #include "fieldgrad/fdrnn/gathers.hpp"
 #include "fieldgrad/io/npy.hpp"
+#include "job/problem_reader.hpp"
 #include "kernels/text.hpp"
 
-namespace fieldgrad::cli {
+namespace fieldgrad {
 namespace {
 
 constexpr Index most_in_a_line = 1'000'000;
@@ -73,7 +73,7 @@ class SurveyReader {
 
   void read_wave(const Entry& wave) {
     wave.allow({"order", "step", "samples", "wavelet", "free", "rigid", "layer", "substeps",
-                "precision", "memory", "geometry"});
+                "precision", "memory", "geometry", "fastest"});
     WaveOptions& options = waves_.options.waves;
     for (const auto& [key, number] : {std::pair{"order", &survey_.order},
                                       {"layer", &survey_.layer},
@@ -82,6 +82,7 @@ class SurveyReader {
     }
     take(wave["step"], survey_.step);
     take(wave["memory"], options.memory);
+    take(wave["fastest"], options.fastest);
     if (wave["samples"]) survey_.samples = wave["samples"].integer();
     if (wave["precision"])
       options.precision =
@@ -107,19 +108,14 @@ class SurveyReader {
     }
     if (entry["cycles"] && !result.burst) entry["cycles"].refuse("is for a burst");
     take(entry["cycles"], result.cycles);
-    if (entry["file"]) result.samples = npy(entry["file"]);
+    if (entry["file"]) result.samples = reader_.array(entry["file"]);
     return result;
-  }
-
-  NdArray npy(const Entry& file) {
-    const std::filesystem::path path = reader_.input(file);
-    return file.blame([&] { return read_npy(path); });
   }
 
   std::vector<std::vector<double>> positions(const Entry& entry) {
     std::vector<std::vector<double>> all;
     if (const Entry file = entry["file"]) {
-      const NdArray array = npy(file);
+      const NdArray array = reader_.array(file);
       const Index count = array.size() / dimension_;
       if (array.shape() != Shape{count, dimension_} &&
           array.shape() != Shape{dimension_ == 1 ? count : dimension_})
@@ -154,7 +150,7 @@ class SurveyReader {
   std::vector<Source> stations(const Entry& list, bool emit) {
     std::vector<std::string_view> keys{"at", "file", "from", "to", "count", "size"};
     if (emit) keys.insert(keys.end(), {"delay", "amplitude", "wavelet"});
-    std::vector<Entry> items = list.items();
+    std::vector<Entry> items = list.array() != nullptr ? std::vector{list} : list.items();
     if (dimension_ > 1 && !items.empty() && !items[0].is_list() && !items[0].is_table())
       items = {list};
     std::vector<Source> all;
@@ -186,10 +182,11 @@ class SurveyReader {
   }
 
   NdArray traces(const Entry& entry, bool must_be_segy = false) {
-    const std::filesystem::path path = reader_.input(entry);
+    const bool given = entry.array() != nullptr;
+    const std::filesystem::path path = given ? "" : reader_.input(entry);
     if (must_be_segy && !is_segy_name(path)) entry.refuse("must name a .sgy or .segy file");
     NdArray array = entry.blame([&] {
-      if (!is_segy_name(path)) return read_npy(path);
+      if (!is_segy_name(path)) return given ? *entry.array() : read_npy(path);
       const Segy segy = read_segy(path);
       add_new(waves_.notes, segy.notes);
       try {
@@ -210,7 +207,7 @@ class SurveyReader {
     MeasuredTraces& measured = waves_.measured;
     measured.traces = traces(entry.required("traces", "name a .npy or SEG-Y file"));
     if (entry["baseline"]) measured.baseline = traces(entry["baseline"]);
-    if (entry["weights"]) measured.weights = npy(entry["weights"]);
+    if (entry["weights"]) measured.weights = reader_.array(entry["weights"]);
     if (entry["normalise"]) measured.normalise = entry["normalise"].flag();
     if (entry["noise"]) measured.noise = entry["noise"].number();
     if (const Entry mute = entry["mute"]) {
@@ -262,4 +259,4 @@ void read_survey(const Entry& root, ProblemReader& reader, Job& job) {
   SurveyReader(reader, job, job.waves.emplace()).read(root);
 }
 
-}  // namespace fieldgrad::cli
+}  // namespace fieldgrad

@@ -1,11 +1,11 @@
 #include <fmt/format.h>
 
-#include "cli/problem_reader.hpp"
 #include "fieldgrad/io/points.hpp"
 #include "io/words.hpp"
+#include "job/problem_reader.hpp"
 #include "model/geometry.hpp"
 
-namespace fieldgrad::cli {
+namespace fieldgrad {
 namespace {
 
 std::optional<double> optional_number(const Entry& entry) {
@@ -47,6 +47,23 @@ std::vector<MeasuredReaction> reactions_of(const Entry& list, bool heat, Problem
   return reactions;
 }
 
+// From an array whose rows have a position, and then its values.
+Points points_of(const Entry& entry, Index dimension, Index components) {
+  const NdArray& table = *entry.array();
+  const Index rows = table.shape().front(), columns = dimension + components;
+  if (table.shape() != Shape{rows, columns})
+    entry.refuse(
+        fmt::format("has shape {}, but needs (n, {}): {} for the position, and then the values",
+                    describe_shape(table.shape()), columns, dimension));
+  const auto part = [&](Index first, Index count) {
+    const NdArray some({rows, count}, Type::float64);
+    for (Index n = 0; n < some.size(); ++n)
+      some.values<double>()[n] = table[n / count * columns + first + n % count];
+    return some;
+  };
+  return {part(0, dimension), part(dimension, components)};
+}
+
 Measured read_measured(const Entry& entry, ProblemReader& reader, Job& job) {
   const bool heat = job.problem.physics == Physics::heat;
   const char* field = heat ? "temperature" : "displacement";
@@ -68,9 +85,14 @@ Measured read_measured(const Entry& entry, ProblemReader& reader, Job& job) {
 
   PointLayout layout = layout_of(entry);
   job.point_scales.push_back(heat ? 1 : layout.scale);
-  if (const Entry points = entry["points"]) {
+  const Entry points = entry["points"];
+  const int dimension = !points    ? 0
+                        : job.mesh ? job.mesh.dimension()
+                                   : Geometry(job.problem).dimension();
+  if (points.array() != nullptr) {
+    measured.points = points_of(points, dimension, heat ? 1 : dimension);
+  } else if (points) {
     const std::filesystem::path path = reader.input(points);
-    const int dimension = job.mesh ? job.mesh.dimension() : Geometry(job.problem).dimension();
     if (measured.side.starts_with('z') && dimension == 3) layout.columns.try_emplace("z", "");
     measured.points = points.blame([&] {
       return read_points(path, dimension, heat ? Quantity::temperature : Quantity::displacement,
@@ -127,4 +149,4 @@ void read_identification(const Entry& root, ProblemReader& reader, Job& job) {
   }
 }
 
-}  // namespace fieldgrad::cli
+}  // namespace fieldgrad

@@ -1,8 +1,8 @@
-#include "cli/result_json.hpp"
+#include "job/result_json.hpp"
 
 #include <fmt/format.h>
 
-namespace fieldgrad::cli {
+namespace fieldgrad {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -250,4 +250,4 @@ Json to_json(const Job& job, const Device& device, const WaveOutline& outline, c
   return json;
 }
 
-}  // namespace fieldgrad::cli
+}  // namespace fieldgrad

@@ -1,4 +1,4 @@
-#include "cli/entry.hpp"
+#include "job/entry.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -14,11 +14,21 @@
 #include "kernels/text.hpp"
 #include "model/expression.hpp"
 
-namespace fieldgrad::cli {
+namespace fieldgrad {
 namespace {
 
 constexpr Index largest_file = 16 << 20;
+constexpr Index longest_list = 100'000;
 constexpr std::size_t longest_quote = 60;
+
+toml::array list_of(const NdArray& array, std::size_t axis, Index& next) {
+  toml::array list;
+  for (Index n = 0; n < array.shape().at(axis); ++n) {
+    axis + 1 < array.shape().size() ? list.push_back(list_of(array, axis + 1, next))
+                                    : list.push_back(array[next++]);
+  }
+  return list;
+}
 
 std::size_t edit_distance(const std::string& a, const std::string& b) {
   std::vector<std::size_t> row(b.size() + 1);
@@ -48,7 +58,11 @@ std::string shortened(std::string_view text) {
 std::string quote(const toml::node& node) {
   if (const auto* number = node.as_floating_point()) return fmt::format("{}", number->get());
   if (const auto* text = node.as_string()) return '"' + shortened(text->get()) + '"';
-  if (node.is_table()) return "{ ... }";
+  if (const auto* table = node.as_table()) {
+    return table->size() == 1 && table->contains("file")
+               ? "{ file = " + quote(table->at("file")) + " }"
+               : "{ ... }";
+  }
   if (const auto* list = node.as_array()) {
     std::vector<std::string> items;
     for (std::size_t n = 0; n < std::min(list->size(), longest_quote); ++n)
@@ -84,9 +98,23 @@ toml::table parse_file(const std::filesystem::path& file) {
   }
 }
 
-Entry::Entry(const toml::table& root, std::string file, Sources& sources)
-    : node_(&root), file_(std::move(file)), sources_(&sources) {
-  sources.places[""] = file_;
+Entry::Entry(const Statement& statement, Sources& sources)
+    : node_(&statement.table), statement_(&statement), sources_(&sources) {
+  if (!statement.file.empty()) sources.places[""] = statement.file.string();
+}
+
+std::string Entry::place_of(const toml::source_region& region, const std::string& path) const {
+  return region.begin.line > 0 ? fmt::format("{}:{}", statement_->file.string(), region.begin.line)
+                               : path;
+}
+
+const NdArray* Entry::array() const {
+  const toml::node* name = node_;
+  while (name != nullptr && name->is_table() && name->as_table()->size() == 1)
+    name = name->as_table()->get("file");
+  if (name == nullptr || !name->is_string()) return nullptr;
+  const auto found = statement_->arrays.find(name->as_string()->get());
+  return found != statement_->arrays.end() ? &found->second : nullptr;
 }
 
 Entry Entry::child(const toml::node* node, std::string path, std::string name) const {
@@ -94,8 +122,8 @@ Entry Entry::child(const toml::node* node, std::string path, std::string name) c
   entry.node_ = node;
   entry.path_ = std::move(path);
   entry.name_ = std::move(name);
-  if (node != nullptr)
-    sources_->places[entry.path_] = fmt::format("{}:{}", file_, node->source().begin.line);
+  if (node != nullptr && !statement_->file.empty())
+    sources_->places[entry.path_] = place_of(node->source(), entry.path_);
   return entry;
 }
 
@@ -112,7 +140,7 @@ const Entry& Entry::allow(const std::vector<std::string_view>& keys) const {
   for (const auto& [key, value] : *node_->as_table()) {
     if (std::ranges::count(keys, key.str()) > 0) continue;
     throw InputError(
-        fmt::format("{}:{}", file_, key.source().begin.line),
+        place_of(key.source(), path_),
         fmt::format("unknown key \"{}\"{}; the nearest known key is \"{}\", and all are {}",
                     shortened(key.str()), name_.empty() ? "" : " in " + name_,
                     nearest(key.str(), keys), fmt::join(keys, ", ")));
@@ -134,6 +162,17 @@ Entry Entry::required(std::string_view key, std::string_view advice) const {
 }
 
 std::vector<Entry> Entry::items() const {
+  if (const NdArray* given = array()) {
+    if (given->size() > longest_list)
+      throw InputError(place(),
+                       fmt::format("an array of shape {} is too large for {}, which takes a list",
+                                   describe_shape(given->shape()), name_));
+    Entry whole = *this;
+    Index next = 0;
+    whole.list_ = std::make_shared<toml::array>(list_of(*given, 0, next));
+    whole.node_ = whole.list_.get();
+    return whole.items();
+  }
   std::vector<Entry> entries;
   const std::size_t count = is_list() ? node_->as_array()->size() : node_ != nullptr ? 1 : 0;
   entries.reserve(count);
@@ -191,7 +230,8 @@ int Entry::count() const {
 Matrix Entry::matrix(const ReadNumber& read) const {
   Matrix rows;
   for (const Entry& row : items()) {
-    if (!row.is_list()) refuse("must be a list of rows, such as [[1, 0], [0, 1]]");
+    if (!row.is_list() && row.array() == nullptr)
+      refuse("must be a list of rows, such as [[1, 0], [0, 1]]");
     rows.push_back(row.numbers(read));
   }
   if (node_ != nullptr && rows.empty()) refuse("is empty; give it rows, or leave it out");
@@ -205,4 +245,4 @@ std::size_t Entry::choice(const std::vector<std::string_view>& names) const {
   return found - names.begin();
 }
 
-}  // namespace fieldgrad::cli
+}  // namespace fieldgrad

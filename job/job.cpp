@@ -1,9 +1,9 @@
-#include "cli/job.hpp"
+#include "job/job.hpp"
 
-#include "cli/problem_reader.hpp"
 #include "io/words.hpp"
+#include "job/problem_reader.hpp"
 
-namespace fieldgrad::cli {
+namespace fieldgrad {
 namespace {
 
 const std::vector<std::string_view> task_names{"solve",    "homogenize", "identify",
@@ -68,6 +68,19 @@ void read_formats(const Entry& formats, Job& job) {
   for (const Entry& item : formats.items()) *flags.at(item.choice(names)) = true;
 }
 
+OutputChoice meaningful(OutputChoice choice, const Job& job, const Identification& result) {
+  if (std::ranges::all_of(result.unknowns, &Estimate::determined)) return choice;
+  const auto needs_moduli = [](Field field) {
+    return field == Field::stress || field == Field::principal_stress ||
+           field == Field::von_mises || field == Field::energy_density || field == Field::heat_flux;
+  };
+  std::erase_if(choice.fields, needs_moduli);
+  if (needs_moduli(choice.picture))
+    choice.picture =
+        job.problem.physics == Physics::heat ? Field::temperature : Field::principal_strain;
+  return choice;
+}
+
 std::string_view name_of(Task task) { return task_names[static_cast<std::size_t>(task)]; }
 std::string_view physics_of(const Job& job) {
   return job.waves ? physics_names.back()
@@ -75,12 +88,15 @@ std::string_view physics_of(const Job& job) {
 }
 
 Job read_job(const std::filesystem::path& file) {
-  const toml::table table = parse_file(file);
+  return read_job(Statement{parse_file(file), file});
+}
+
+Job read_job(const Statement& statement) {
   Job job;
-  job.file = file;
-  job.inputs = {file};
+  job.file = statement.file;
+  job.inputs = {statement.file};
   Problem& problem = job.problem;
-  const Entry root(table, file.string(), problem.sources);
+  const Entry root(statement, problem.sources);
   if (root["task"]) job.task = static_cast<Task>(root["task"].choice(task_names));
   const bool waves =
       root["physics"] && root["physics"].choice(physics_names) + 1 == physics_names.size();
@@ -144,4 +160,4 @@ Job read_job(const std::filesystem::path& file) {
   return job;
 }
 
-}  // namespace fieldgrad::cli
+}  // namespace fieldgrad

@@ -1,4 +1,4 @@
-// Typed access to a TOML file, with errors that name the line.
+// Typed access to a problem's keys, with errors that name the line or the key.
 #pragma once
 
 #include <toml++/toml.h>
@@ -13,20 +13,32 @@
 
 #include "fieldgrad/model/problem.hpp"
 
-namespace fieldgrad::cli {
+namespace fieldgrad {
 
-/// One value of the file, or the absence of one.
+/// A problem's keys, from a file or from a program.
+struct Statement {
+  toml::table table{};
+  /// May be empty.
+  std::filesystem::path file{};
+  /// In memory. `{ file = NAME }` stands for one, where an array or a list is wanted.
+  std::map<std::string, NdArray> arrays{};
+};
+
+/// One value of a statement, or the absence of one.
 class Entry {
  public:
   using ReadNumber = std::function<double(const Entry&)>;
 
-  /// The whole file. Every entry that is looked at is noted in `sources`.
-  Entry(const toml::table& root, std::string file, Sources& sources);
+  /// The whole. Every entry of a file that is looked at is noted in `sources`.
+  Entry(const Statement& statement, Sources& sources);
 
   explicit operator bool() const { return node_ != nullptr; }
   bool is_list() const { return node_ != nullptr && node_->is_array(); }
   bool is_table() const { return node_ != nullptr && node_->is_table(); }
   bool is_text() const { return node_ != nullptr && node_->is_string(); }
+
+  /// Null unless it stands for an array in memory.
+  const NdArray* array() const;
 
   /// Refuses anything but a table with only these keys.
   const Entry& allow(const std::vector<std::string_view>& keys) const;
@@ -73,8 +85,11 @@ class Entry {
  private:
   Entry child(const toml::node* node, std::string path, std::string name) const;
 
+  std::string place_of(const toml::source_region& region, const std::string& path) const;
+
   const toml::node* node_;
-  std::string file_;
+  std::shared_ptr<const toml::array> list_;  // It holds the node, if that was made from an array.
+  const Statement* statement_;
   Sources* sources_;
   std::string path_;
   std::string name_;
@@ -83,4 +98,4 @@ class Entry {
 /// Throws InputError if it is missing or is not TOML.
 toml::table parse_file(const std::filesystem::path& file);
 
-}  // namespace fieldgrad::cli
+}  // namespace fieldgrad

@@ -1,0 +1,13 @@
+find_package(nlohmann_json 3 REQUIRED GLOBAL)
+find_package(tomlplusplus 3 REQUIRED GLOBAL)
+
+add_library(fieldgrad_job OBJECT
+  entry.cpp
+  identification_reader.cpp
+  job.cpp
+  mesh_reader.cpp
+  problem_reader.cpp
+  result_json.cpp
+  survey_reader.cpp)
+target_link_libraries(fieldgrad_job PRIVATE
+  fieldgrad_options nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

@@ -1,0 +1,17 @@
+"""Heat, elasticity and waves on grids, scans and meshes. See docs/python.md.
+
+The tasks take the keys of a problem file. `fieldgrad.torch`, `fieldgrad.jax` and `fieldgrad.numpy`
+have the functions of networks, of which the first two differentiate.
+"""
+
+from . import keys
+from ._device import Device
+from ._errors import ConvergenceError, Error, InputError, Note, ResourceError, UsageError
+from ._native import version as __version__
+from ._networks import MeshNetwork, Network, UnitCell, VoxelNetwork, WaveNetwork
+from ._results import Adapted, Fields, Homogenized, Identified, Result, Simulated, Solution
+from ._tasks import adapt, gradient, homogenize, identify, read_image, simulate, solve
+
+__all__ = [
+    "Adapted", "ConvergenceError", "Device", "Error", "Fields", "Homogenized", "Identified", "InputError", "MeshNetwork", "Network", "Note", "ResourceError", "Result", "Simulated", "Solution", "UnitCell", "UsageError", "VoxelNetwork", "WaveNetwork", "__version__", "adapt", "gradient", "homogenize", "identify", "keys", "read_image", "simulate", "solve",
+]

@@ -1,0 +1,207 @@
+"""The types of a problem's keys. docs/problem-files.md and its neighbours give their meanings.
+
+A table is a dict, and a list of one table may be that dict. Wherever a problem file names a .npy
+file, an array or a pathlib.Path does too. None leaves a key out.
+"""
+
+import os
+from collections.abc import Sequence
+from typing import Any, Literal, TypedDict
+
+from numpy.typing import ArrayLike
+
+Path = str | os.PathLike[str]
+
+
+class File(TypedDict):
+    file: Path
+
+
+Data = ArrayLike | os.PathLike[str] | File
+
+
+class Unknown(TypedDict, total=False):
+    unknown: Literal["constant", "field", "network"]
+    start: Data
+    bounds: ArrayLike
+    network: Path
+
+
+class Where(TypedDict):
+    where: str
+
+
+Number = float | str | Unknown
+Value = Data | Unknown
+Values = Data | Sequence[Value] | Sequence[Sequence[Number]]
+Selection = Data | Where
+
+
+class Grid(TypedDict, total=False):
+    cells: ArrayLike
+    points: ArrayLike
+    spacing: ArrayLike
+    origin: ArrayLike
+    image: Data
+    thresholds: ArrayLike
+    crop: ArrayLike
+    smooth: ArrayLike
+    type: str
+    byte_order: Literal["little", "big"]
+    header_bytes: int
+
+
+class Mesh(TypedDict, total=False):
+    file: Path
+    nodes: Data
+    elements: Data
+    shape: Literal["box", "l-shape", "ring"]
+    cells: ArrayLike
+    size: ArrayLike
+    origin: ArrayLike
+    element: Literal["segment", "triangle", "quadrilateral", "tetrahedron", "hexahedron"]
+    cracks: bool
+
+
+class Material(TypedDict, total=False):
+    label: ArrayLike
+    where: str
+    void: bool
+    E: Value
+    nu: Value
+    conductivity: Value | Values
+    expansion: Value | Values
+    orthotropic: dict[str, Number]
+    stiffness: Values
+    orientation: Number | dict[str, Values]
+    velocity: Value
+
+
+class Fix(TypedDict, total=False):
+    on: Selection
+    ux: Value
+    uy: Value
+    uz: Value
+    temperature: Value
+
+
+class Convection(TypedDict):
+    coefficient: Value
+    ambient: Value
+
+
+class Load(TypedDict, total=False):
+    on: Selection
+    traction: Values
+    pressure: Value
+    force: Values
+    flux: Value
+    convection: Convection
+    body: Values
+    source: Value
+
+
+class Solver(TypedDict, total=False):
+    tolerance: float
+    iterations: int
+    steps: int
+    method: Literal["auto", "direct", "iterative"]
+    gauss_points: int
+
+
+class Wavelet(TypedDict, total=False):
+    ricker: float
+    burst: float
+    cycles: float
+    delay: float
+    file: Data
+
+
+class Wave(TypedDict, total=False):
+    step: float
+    samples: int
+    wavelet: Wavelet | Data
+    order: int
+    free: str | Sequence[str]
+    rigid: str | Sequence[str]
+    layer: int
+    substeps: int
+    fastest: float
+    precision: Literal["float", "double"]
+    memory: float
+    geometry: Path
+
+
+class Shot(TypedDict, total=False):
+    sources: Data | dict[str, Any] | Sequence[dict[str, Any]]
+    receivers: Data | dict[str, Any] | Sequence[dict[str, Any]]
+    separate: bool
+
+
+class Measured(TypedDict, total=False):
+    points: Data
+    displacement: Data
+    temperature: Data
+    on: str
+    columns: dict[str, str | int]
+    scale: float
+    y_down: bool
+    origin: ArrayLike
+    outside: Literal["refuse", "drop"]
+    remove_rigid_motion: bool
+    finite_rotation: bool
+    reactions: dict[str, Any] | Sequence[dict[str, Any]]
+    noise: float
+    reaction_noise: float
+    traces: Data
+    baseline: Data
+    weights: Data
+    mute: dict[str, float]
+    normalise: bool
+
+
+class Experiment(TypedDict, total=False):
+    fix: Fix | Sequence[Fix]
+    load: Load | Sequence[Load]
+    nodal_loads: Data
+    measured: Measured
+
+
+class Optimizer(TypedDict, total=False):
+    iterations: int
+    tolerance: float
+    method: Literal["measurements", "equilibrium"]
+    regulariser: Literal["total-variation", "sharp", "none"]
+    smoothing: float
+    bands: ArrayLike
+    known: Data
+    estimate_wavelet: bool
+    illumination: bool
+
+
+class Output(TypedDict, total=False):
+    fields: str | Sequence[str]
+    snapshots: int
+
+
+class Problem(TypedDict, total=False):
+    physics: Literal["heat", "elasticity", "thermoelasticity", "neo-hookean", "acoustic"]
+    plane: Literal["stress", "strain"]
+    thickness: float
+    area: float
+    reference_temperature: float
+    boundary: Literal["periodic", "prescribed"]
+    cases: Sequence[str]
+    grid: Grid
+    mesh: Mesh
+    material: Material | Sequence[Material]
+    fix: Fix | Sequence[Fix]
+    load: Load | Sequence[Load]
+    solver: Solver
+    exact: dict[str, Values]
+    wave: Wave
+    shot: Shot | Sequence[Shot]
+    measured: Measured
+    experiment: Sequence[Experiment]
+    optimizer: Optimizer
+    output: Output

@@ -1,0 +1,61 @@
+import numpy as np
+import pytest
+import torch
+from samples import OPERATIONS, listed, near_one, plate
+
+import fieldgrad as fg
+import fieldgrad.numpy as fgn
+import fieldgrad.torch as fgt
+
+E = "material[0].E"
+DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
+
+
+@pytest.mark.parametrize("device", DEVICES)
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_each_operation_passes_gradcheck_and_equals_numpys(name, device):
+    function, arrays = OPERATIONS[name]
+    tensors = [torch.tensor(array, requires_grad=True, device=device) for array in arrays]
+    assert torch.autograd.gradcheck(lambda *given: function(fgt, *given), tensors)
+    for ours, expected in zip(listed(function(fgt, *tensors)), listed(function(fgn, *arrays)), strict=True):
+        np.testing.assert_allclose(ours.detach().cpu(), expected, atol=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("given", "returned"),
+    [(torch.float32,) * 2, (torch.bfloat16, torch.float32), (torch.int32, torch.float64)],
+)
+def test_results_and_gradients_follow_the_inputs_type(given, returned):
+    network = fg.VoxelNetwork(plate())
+    modulus = torch.arange(1, 13).reshape(4, 3).T.to(given).requires_grad_(given.is_floating_point)
+    exact = modulus.detach().double().contiguous().requires_grad_()
+    found, expected = fgt.solve(network, {E: modulus}), fgt.solve(network, {E: exact})
+    assert found.dtype == returned
+    torch.testing.assert_close(found, expected.to(returned))
+    if given.is_floating_point:
+        (found.sum() + expected.sum()).backward()
+        torch.testing.assert_close(modulus.grad, exact.grad.to(given))
+
+
+def test_changes_in_place_are_seen_by_the_next_call_and_refused_before_a_backward_pass():
+    network = fg.VoxelNetwork(plate(), warm_start=True)
+    modulus = torch.ones(3, 4, dtype=torch.float64, requires_grad=True)
+    first = fgt.solve(network, {E: modulus})
+    with torch.no_grad():
+        modulus *= 2
+    second = fgt.solve(network, {E: modulus})
+    torch.testing.assert_close(first, 2 * second)
+    second *= 2
+    for spoilt in (first, second):
+        with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+            spoilt.sum().backward()
+
+
+def test_mixed_devices_and_second_derivatives_raise():
+    network = fg.VoxelNetwork(plate())
+    with pytest.raises(fg.UsageError, match=r"E is on meta, but nodal_values is on cpu"):
+        fgt.stiffness_product(network, torch.ones(4, 5, 2), {E: torch.ones(3, 4, device="meta")})
+    modulus = torch.tensor(near_one(3, 4), requires_grad=True)
+    loss = fgt.solve(network, {E: modulus}).square().sum()
+    with pytest.raises(RuntimeError, match="differentiate twice"):
+        torch.autograd.grad(loss, modulus, create_graph=True)[0].sum().backward()

@@ -13,14 +13,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-import jax
-import numpy as np
-import torch
-
 import fieldgrad as fg
 import fieldgrad.jax
 import fieldgrad.numpy
 import fieldgrad.torch
+import jax
+import numpy as np
+import torch
 
 PROGRAM = Path(__file__).parents[1] / "build" / "fieldgrad_bench"
 FACTOR, ALLOWANCE = 1.1, 2e-4
@@ -78,7 +77,9 @@ def least_seconds(work: Callable[[], object]) -> float:
     return least
 
 
-def callers(network: fg.Network, output: str, inputs: dict[str, Any], gradient: bool) -> Iterator[tuple[str, Callable[[], object]]]:
+def callers(
+    network: fg.Network, output: str, inputs: dict[str, Any], gradient: bool
+) -> Iterator[tuple[str, Callable[[], object]]]:
     tensors = {key: torch.from_numpy(each).requires_grad_(gradient) for key, each in inputs.items()}
     arrays = {key: jax.numpy.asarray(each) for key, each in inputs.items()}
 
@@ -109,14 +110,24 @@ def compare(name: str, size: int, folder: Path) -> None:
     for key, array in inputs.items():
         np.save(folder / f"{key}.npy", array)
     for gradient in (False, True):
-        command = [str(PROGRAM), "--device", "cpu", "call", str(file), output, *["--gradient"] * gradient]
+        command = [
+            str(PROGRAM),
+            "--device",
+            "cpu",
+            "call",
+            str(file),
+            output,
+            *["--gradient"] * gradient,
+        ]
         works, own = dict(callers(network, output, inputs, gradient)), math.inf
         times = dict.fromkeys(works, math.inf)
         for _ in range(ROUNDS):
             own = min(own, json.loads(subprocess.check_output(command))["seconds"])
             times = {key: min(times[key], least_seconds(work)) for key, work in works.items()}
         cells = [
-            f"{1e3 * times[key]:.3g}{' MISSED' * (times[key] > FACTOR * own + ALLOWANCE)}" if key in times else ""
+            f"{1e3 * times[key]:.3g}{' MISSED' * (times[key] > FACTOR * own + ALLOWANCE)}"
+            if key in times
+            else ""
             for key in ("NumPy", "PyTorch", "JAX")
         ]
         title = f"{name}, {size}{', with gradient' * gradient}"

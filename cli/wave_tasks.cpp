@@ -53,12 +53,13 @@ class WaveFiles {
     gather("residual", difference);
   }
 
-  void snapshots(const NdArray& values) const {
+  void snapshots(const NdArray& values, Index every) const {
     write_npy(folder_ / "snapshots.npy", values);
     const NdArray own = entry_of(values, shown_);
     const Index middle = own.shape()[0] / 2;
     section("snapshot", entry_of(own, middle), true,
-            fmt::format("shot {}, snapshot {}", shown_, middle));
+            fmt::format("shot {} at time {:g}", shown_,
+                        survey_.step * static_cast<double>(middle * every)));
   }
 
   void model(const std::string& name, const NdArray& values, bool centred) const {
@@ -148,7 +149,7 @@ void simulate(Session& session) {
   outline.notes = notes_of(session.job, outline.notes);
   const WaveFiles files(session, outline.grid);
   files.traces(traces);
-  if (outputs.snapshots) files.snapshots(outputs.snapshots.to_host());
+  if (outputs.snapshots) files.snapshots(outputs.snapshots.to_host(), waves.snapshots);
   files.section("velocity", network.velocity().to_host(), false, "velocity");
   session.commit(session.folder, to_json(session.job, session.device, outline, nullptr, timings));
   print_summary(session.job, session.device, outline, nullptr);

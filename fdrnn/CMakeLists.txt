@@ -10,4 +10,5 @@ target_sources(fieldgrad_core PRIVATE
   propagation.cpp
   schedule.cpp
   signals.cpp
-  stations.cpp)
+  stations.cpp
+  wavelet_filter.cpp)

@@ -8,6 +8,7 @@
 #include "fieldgrad/autodiff/shaping.hpp"
 #include "fieldgrad/error.hpp"
 #include "fieldgrad/inverse/fields.hpp"
+#include "inverse/field_stage.hpp"
 #include "kernels/tensor/extremes.hpp"
 
 namespace fieldgrad {
@@ -17,10 +18,12 @@ namespace {
 constexpr double usual_range = 1.5;
 // In the logarithm: the most that one step changes a velocity, and the step of differences.
 constexpr double longest_change = 0.1, difference = 1e-4;
+constexpr double periods_per_sign = 3;
 // Of the mean illumination. It bounds the steps where no wave arrives.
 constexpr double least_light = 1e-3;
 
-Roughness roughness_on(const PointGrid& points, const Tensor& mask) {
+// Of the change from the start, whose own trend is no roughness.
+Roughness roughness_on(const PointGrid& points, const Tensor& mask, const Var& start) {
   Grid grid{points.points, points.spacing};
   grid.cells.resize(std::max(points.dimension(), 2), 1);
   grid.spacing.resize(grid.cells.size(), grid.spacing[0]);
@@ -28,10 +31,10 @@ Roughness roughness_on(const PointGrid& points, const Tensor& mask) {
     return TotalVariation{.grid = grid, .mask = own, .knee = knee};
   };
   return {[=](const Var& field, double knee) {
-            return variation(knee)(reshape(field, grid.cell_shape()));
+            return variation(knee)(reshape(field - start, grid.cell_shape()));
           },
           [=](const Tensor& field, double knee) {
-            return variation(knee).curvature(field.reshaped(grid.cell_shape()));
+            return variation(knee).curvature((field - start).value().reshaped(grid.cell_shape()));
           }};
 }
 
@@ -73,7 +76,7 @@ std::vector<Parameter> parameters_of(const Survey& survey, const std::vector<Unk
                  Tensor::scalar(device, extremes_of((mask * velocity).value()).greatest))
               .value();
       parameter.mask = mask.value();
-      parameter.roughness = roughness_on(grid, parameter.mask);
+      parameter.roughness = roughness_on(grid, parameter.mask, log(parameter.start));
     } else if (const double* start = survey.materials[m].velocity.number()) {
       parameter.start = Tensor::scalar(device, *start);
     } else {
@@ -99,26 +102,33 @@ WaveOptions for_bounds(WaveOptions options, const std::vector<Parameter>& parame
   return options;
 }
 
+Survey lengthened(Survey survey, const InversionOptions& options) {
+  const bool emits = survey.step > 0 && survey.samples > 0 && band_of(survey).highest > 0;
+  if (options.estimate_wavelet && emits) survey.samples += WaveletFilter::lead_of(survey);
+  return survey;
+}
+
 }  // namespace
 
 WaveFitModel::WaveFitModel(const Survey& survey, const std::vector<Unknown>& unknowns,
                            const MeasuredTraces& measured, const Device& device,
                            const InversionOptions& options, bool moves)
-    : measured_(measured),
+    : survey_(survey),
+      measured_(measured),
       options_(options),
       device_(device),
-      step_(survey.step),
       parameters_(parameters_of(survey, unknowns, options.known, device, masks_)),
-      network_(survey, device, moves ? for_bounds(options.waves, parameters_) : options.waves),
+      network_(lengthened(survey, options), device,
+               moves ? for_bounds(options.waves, parameters_) : options.waves),
       misfit_(survey, measured, network_.outline(), device) {
   check_options(options.fit, survey.sources);
   double last = 0;
   for (const double top : options.bands) {
-    if (!(top > last && top * step_ < 0.5))
+    if (!(top > last && top * survey.step < 0.5))
       throw InputError(
           survey.sources("optimizer.bands"),
           fmt::format("bands must be positive frequencies that rise, below {:g}, but has {}",
-                      0.5 / step_, top));
+                      0.5 / survey.step, top));
     last = top;
   }
   if (dot(network_.wavelets(), network_.wavelets()).item() == 0)
@@ -132,44 +142,72 @@ Var WaveFitModel::velocity(const std::vector<Var>& values) const {
   return all;
 }
 
-Var WaveFitModel::traces(const Var& velocity) const {
+Var WaveFitModel::unfiltered(const Var& velocity) const {
   return network_.propagate({.velocity = velocity, .wavelets = wavelets_}).traces;
 }
 
+Var WaveFitModel::shortened(const Var& traces) const {
+  return cast(slice(traces, 2, 0, survey_.samples), Type::float64);
+}
+
+// A baseline shows the wavelet at the start, which is taken to be right.
+Var WaveFitModel::traces(const Var& velocity) {
+  if (!filter_) return unfiltered(velocity);
+  const Var longer = cast(unfiltered(velocity), Type::float64);
+  if (!measured_.baseline) filter_->fit(longer.value().to_host(), misfit_.aim(), device_.host());
+  return (*filter_)(longer);
+}
+
 NdArray WaveFitModel::wavelet_samples() const {
-  if (estimated_) return Tensor::from(device_, estimated_).to_host();
-  const Shape shape{network_.wavelets().shape()[0], misfit_.shape()[2]};
-  return slice(reshape(network_.wavelets(), {shape[0], shape[1], network_.outline().substeps}), 2,
-               0, 1)
+  const Index substeps = network_.outline().substeps;
+  const Shape shape{network_.wavelets().shape()[0], network_.wavelets().shape()[1] / substeps};
+  return slice(reshape(network_.wavelets(), {shape[0], shape[1], substeps}), 2, 0, 1)
       .value()
       .to_host()
       .reshaped(shape);
 }
 
-void WaveFitModel::set_band(double top) {
-  const NdArray wavelets = wavelet_samples();
-  const NdArray target = misfit_.change();
-  const std::span values = target.values<double>();
-  if (std::isfinite(top)) {
-    low_pass(wavelets, step_, top);
-    low_pass(target, step_, top);
-  }
-  wavelets_ = std::isfinite(top) || estimated_ ? Tensor::from(device_, wavelets) : Tensor();
-  const auto at_start = [&] { return traces(network_.velocity()); };
-  if (measured_.baseline)
-    std::ranges::transform(values, at_start().value().to_vector(), values.begin(), std::plus{});
-  misfit_.aim_at(target, at_start);
+NdArray WaveFitModel::estimated_wavelets() const {
+  return filter_ ? (*filter_)(Tensor::from(device_, wavelet_samples())).value().to_host()
+                 : NdArray();
 }
 
-// A baseline shows the wavelet at the start, which is taken to be right.
-void WaveFitModel::estimate_wavelets(const Var& velocity) {
-  if (!options_.estimate_wavelet || (measured_.baseline && estimated_)) return;
-  wavelets_ = estimated_ ? Tensor::from(device_, estimated_) : Tensor();
-  const NdArray simulated =
-      traces(measured_.baseline ? network_.velocity() : velocity).value().to_host();
-  estimated_ = matched_wavelets(
-      wavelet_samples(), misfit_.windowed(simulated),
-      misfit_.windowed(misfit_.filled(measured_.baseline ? measured_.baseline : measured_.traces)));
+Tensor WaveFitModel::random_signs() const {
+  const Index samples = survey_.samples, traces = data_size() / samples;
+  const double length = periods_per_sign / band_of(survey_).typical() / survey_.step;
+  const auto each = static_cast<Index>(std::clamp(length, 1.0, static_cast<double>(samples)));
+  const Index runs = divide_up(samples, each);
+  const Var signs = fieldgrad::random_signs(device_, traces * runs, 0).reshaped({traces, runs, 1});
+  return reshape(slice(reshape(broadcast(signs, {traces, runs, each}), {traces, runs * each}), 1, 0,
+                       samples),
+                 {data_size()})
+      .value();
+}
+
+void WaveFitModel::set_band(double top) {
+  const auto in_band = [&](const NdArray& rows) {
+    if (std::isfinite(top)) low_pass(rows, survey_.step, top);
+    return rows;
+  };
+  wavelets_ = std::isfinite(top) ? Tensor::from(device_, in_band(wavelet_samples())) : Tensor();
+  const NdArray target = in_band(misfit_.change());
+  const bool needs_start = options_.estimate_wavelet || measured_.baseline || measured_.normalise;
+  Var start = needs_start ? cast(unfiltered(network_.velocity()), Type::float64) : Var();
+  if (options_.estimate_wavelet && !filter_) {
+    const NdArray seen = misfit_.filled(measured_.baseline ? measured_.baseline : measured_.traces);
+    filter_.emplace(survey_, lag_between(misfit_.windowed(shortened(start).value().to_host()),
+                                         misfit_.windowed(seen)));
+  }
+  if (measured_.baseline) {
+    if (filter_) {
+      filter_->fit(start.value().to_host(),
+                   misfit_.aim(in_band(misfit_.filled(measured_.baseline))), device_.host());
+      start = (*filter_)(start);
+    }
+    const std::span values = target.values<double>();
+    std::ranges::transform(values, start.value().to_vector(), values.begin(), std::plus{});
+  }
+  misfit_.aim_at(target, start ? shortened(start) : Var());
 }
 
 void WaveFitModel::illuminate(const Var& velocity) {
@@ -207,13 +245,11 @@ double WaveFitModel::longest_step() const { return longest_change; }
 
 OptimiserState WaveFitModel::state() const {
   OptimiserState state;
-  if (estimated_) state["wavelets"] = Tensor::from(device_, estimated_);
   if (sensitivity_) state["sensitivity"] = sensitivity_;
   return state;
 }
 
 void WaveFitModel::restore(const OptimiserState& state) {
-  if (state.contains("wavelets")) estimated_ = state.at("wavelets").to_host();
   if (state.contains("sensitivity")) sensitivity_ = state.at("sensitivity");
 }
 

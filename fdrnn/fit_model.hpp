@@ -1,6 +1,6 @@
 #pragma once
 
-#include "fdrnn/misfit.hpp"
+#include "fdrnn/wavelet_filter.hpp"
 #include "inverse/fit.hpp"
 
 namespace fieldgrad {
@@ -8,7 +8,7 @@ namespace fieldgrad {
 /// A survey with unknown velocities beside its measurements, in one band of frequencies.
 class WaveFitModel final : public FitModel {
  public:
-  /// Throws InputError. It keeps references to the measurements and the options. Unless it
+  /// Throws InputError. It keeps references to all but the unknowns and the device. Unless it
   /// `moves`, its steps suit the start alone.
   WaveFitModel(const Survey& survey, const std::vector<Unknown>& unknowns,
                const MeasuredTraces& measured, const Device& device,
@@ -18,15 +18,16 @@ class WaveFitModel final : public FitModel {
   const TraceMisfit& misfit() const { return misfit_; }
   const std::vector<Parameter>& parameters() const { return parameters_; }
   Var velocity(const std::vector<Var>& values) const;
-  Var traces(const Var& velocity) const;
-  /// (source, sample). It is empty until they have been estimated.
-  const NdArray& estimated_wavelets() const { return estimated_; }
+  /// If the wavelets are sought, under those that suit this velocity best.
+  Var traces(const Var& velocity);
+  /// (source, sample), for the last traces. It is empty unless they are sought.
+  NdArray estimated_wavelets() const;
+  /// For each sample. They change from trace to trace, and every few periods.
+  Tensor random_signs() const;
 
   /// Fits what lies below a frequency, which may be infinite.
   void set_band(double top);
-  /// Adapts the wavelets, if they are sought, and the preconditioner to a velocity. The band must
-  /// be set again.
-  void estimate_wavelets(const Var& velocity);
+  /// Adapts the preconditioner to a velocity.
   void illuminate(const Var& velocity);
   /// Gives `residuals` a tangent, by differences, in place of its gradient.
   void use_differences() { differences_ = true; }
@@ -45,15 +46,18 @@ class WaveFitModel final : public FitModel {
  private:
   NdArray wavelet_samples() const;
 
+  Var unfiltered(const Var& velocity) const;
+  Var shortened(const Var& traces) const;
+
+  const Survey& survey_;
   const MeasuredTraces& measured_;
   const InversionOptions& options_;
   Device device_;
-  double step_;
   std::vector<Tensor> masks_;  // Where each unknown acts.
   std::vector<Parameter> parameters_;
   WaveNetwork network_;
   TraceMisfit misfit_;
-  NdArray estimated_;
+  std::optional<WaveletFilter> filter_;
   Tensor wavelets_;  // In the band. Empty for the survey's own.
   Tensor sensitivity_;
   bool differences_ = false;

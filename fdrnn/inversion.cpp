@@ -16,8 +16,8 @@ namespace {
 // A residual below this share of the signal is the rounding of float.
 constexpr double clean = 1e-5;
 constexpr double poor_fit = 0.3;
-// Iterations between two estimates of the wavelets.
-constexpr int per_estimate = 10;
+// Iterations after which the regulariser is weighed anew.
+constexpr int per_weighing = 10;
 // Jumps in the logarithm of the velocity above this are hardly penalised further.
 constexpr double sharp_knee = 0.1;
 
@@ -77,7 +77,10 @@ class WaveFit {
 
   std::vector<double> fingerprint() {
     model_.set_band(INFINITY);
-    const Var r = model_.misfit().residuals(model_.traces(velocity()), {});
+    const Var traces = model_.traces(velocity());
+    const Var r = model_.misfit().residuals(traces, {});
+    if (parameters_.has_fields() && std::sqrt(2 * half_square(r)) > 100 * clean * model_.signal())
+      notes_ = model_.misfit().diagnose(traces);
     history_ = {half_square(r) / variance_};
     tops_ = {INFINITY};
     std::vector<double> numbers = fingerprint_of(r, model_.signal(), parameters_, options_.fit);
@@ -87,46 +90,49 @@ class WaveFit {
     return numbers;
   }
 
+  // Noise pulls the points of a quarter wavelength alike, where a static fit's pulls each cell
+  // apart.
+  double coherence() const {
+    const WaveOutline& outline = model_.network().outline();
+    const double frequency = Band{outline.peak_frequency, outline.highest_frequency}.typical();
+    return std::max(1.0,
+                    outline.slowest / frequency / (4 * std::ranges::max(outline.grid.spacing)));
+  }
+
   void begin_stage() {
     const FitOptions& fit = options_.fit;
-    const bool fresh = band_end_ < 0;
-    if (fresh) band_end_ = iterations() + divide_up(fit.iterations - iterations(), bands() - band_);
+    band_end_ = iterations() + divide_up(fit.iterations - iterations(), bands() - band_);
     stage_start_ = iterations();
-    model_.estimate_wavelets(velocity());
-    if (options_.estimate_wavelet || bands() > 1) model_.set_band(top());
-    if (fresh) model_.illuminate(velocity());
+    if (bands() > 1) model_.set_band(top());
+    model_.illuminate(velocity());
     const bool sharp = fit.regulariser == Regulariser::sharp && band_ + 1 == bands();
     stage_.emplace(
         model_, parameters_, x_,
-        FieldStage::Settings{
-            model_.misfit().noise(),
-            fit.regulariser == Regulariser::none || !parameters_.has_fields() ? 0 : fit.smoothing,
-            sharp ? sharp_knee : 0, fit.tolerance, clean * model_.signal()});
+        FieldStage::Settings{model_.misfit().noise(),
+                             fit.regulariser == Regulariser::none || !parameters_.has_fields()
+                                 ? 0
+                                 : fit.smoothing * coherence(),
+                             sharp ? sharp_knee : 0, fit.tolerance, clean * model_.signal()});
   }
 
   void advance() {
     if (!stage_) begin_stage();
-    const bool goes_on = stage_->step();
+    // At first the residuals are mostly signal.
+    if (const int taken = iterations() - stage_start_; taken > 0 && taken % per_weighing == 0)
+      stage_->reweigh(model_.random_signs());
+    const bool goes_on = stage_->step() || stage_->reweigh(model_.random_signs());
     x_ = stage_->x();
-    const double before = history_.at(stage_start_);
     history_.push_back(stage_->misfit() / variance_);
     tops_.push_back(top());
     weights_.clear();
     for (Index n = 0; n < parameters_.count(); ++n)
       weights_.push_back(stage_->weight(n) / variance_);
 
-    const bool pauses =
-        !goes_on || (options_.estimate_wavelet && iterations() >= stage_start_ + per_estimate);
-    const bool settled = options_.estimate_wavelet ? pauses && tops_.at(stage_start_) == top() &&
-                                                         std::abs(before - history_.back()) <=
-                                                             options_.fit.tolerance * before
-                                                   : pauses;
-    const bool ends = settled || std::sqrt(2 * stage_->misfit()) <= clean * model_.signal() ||
+    const bool ends = !goes_on || std::sqrt(2 * stage_->misfit()) <= clean * model_.signal() ||
                       (band_ + 1 < bands() && iterations() >= band_end_);
-    if (pauses || ends) stage_.reset();
     if (!ends) return;
+    stage_.reset();
     ++band_;
-    band_end_ = -1;
   }
 
   OptimiserState state() const {
@@ -191,7 +197,7 @@ class WaveFit {
   Tensor x_;
   std::vector<double> history_, tops_, weights_;
   std::vector<std::string> notes_;
-  int band_ = 0, band_end_ = -1, stage_start_ = 0;
+  int band_ = 0, band_end_ = 0, stage_start_ = 0;
   std::optional<FieldStage> stage_;
   Checkpoint checkpoint_;
 };
@@ -208,7 +214,6 @@ Inversion misfit_gradient(const Survey& survey, const std::vector<Unknown>& unkn
                           const MeasuredTraces& measured, const Device& device,
                           const InversionOptions& options) {
   WaveFitModel model(survey, unknowns, measured, device, options, false);
-  model.estimate_wavelets(model.network().velocity());
   model.set_band(INFINITY);
   Tape tape;
   std::vector<Var> values;

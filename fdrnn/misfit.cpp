@@ -17,6 +17,7 @@ namespace {
 constexpr double faintest = 1e-4;
 // Of the root mean square: the least noise that is assumed.
 constexpr double least_noise = 1e-4;
+constexpr double telling_share = 0.5;
 
 double largest_norm(const Var& traces) {
   return std::sqrt(extremes_of(sum(square(traces), 2).value()).greatest);
@@ -109,7 +110,7 @@ void TraceMisfit::weigh(const Survey& survey, const WaveOutline& outline) {
                                        mute->end + offset / mute->end_velocity - time);
         const double taper =
             mute->taper > 0 ? mute->taper
-                            : 1 / std::max(outline.peak_frequency, outline.highest_frequency / 5);
+                            : 1 / Band{outline.peak_frequency, outline.highest_frequency}.typical();
         own[n] *=
             std::pow(std::sin(std::numbers::pi / 2 * std::clamp(inside / taper, 0.0, 1.0)), 2);
       }
@@ -155,16 +156,45 @@ Var TraceMisfit::norms_of(const Var& traces, double floor) const {
                  {shape()[0], shape()[1], 1});
 }
 
-void TraceMisfit::aim_at(const NdArray& target, const std::function<Var()>& simulated) {
+void TraceMisfit::aim_at(const NdArray& target, const Var& simulated) {
   Var aim = within_window(Tensor::from(device_, target));
   if (measured_.normalise) {
     target_norms_ = norms_of(aim, faintest * largest_norm(aim)).value();
     aim = aim / target_norms_;
-    floor_ = faintest * largest_norm(within_window(cast(simulated(), Type::float64)));
+    floor_ = faintest * largest_norm(within_window(simulated));
   }
   target_ = aim.value();
   if (weights_) aim = aim * weights_;
   signal_ = std::sqrt(dot(aim, aim).item());
+}
+
+Aim TraceMisfit::aim(const NdArray& other) const {
+  const auto on_host = [](const Tensor& values) { return values ? values.to_host() : NdArray(); };
+  return {on_host(other ? within_window(Tensor::from(device_, other)).value() : target_),
+          on_host(window_), on_host(weights_),
+          measured_.normalise && !other ? std::optional(floor_) : std::nullopt};
+}
+
+std::vector<std::string> TraceMisfit::diagnose(const Var& simulated) const {
+  const Var r = reshape(residuals(simulated, {}), shape());
+  const Var model = r + (weights_ ? target_ * weights_ : Var(target_));
+  const double whole = dot(r, r).item(), along = dot(r, model).item(),
+               size = dot(model, model).item();
+  const Var sums = sum(r, 2);
+  std::vector<std::string> notes;
+  if (const double share = along * along / size / whole;
+      share > telling_share && along < size && !measured_.normalise)
+    notes.push_back(fmt::format(
+        "A gain of {:.3g} on all traces explains {:.0f}% of the start's misfit, and a fit turns "
+        "that into false structure; if the sources' strength is unsure, set estimate_wavelet.",
+        1 - along / size, 100 * share));
+  if (const double share = dot(sums, sums).item() / static_cast<double>(shape()[2]) / whole;
+      share > telling_share)
+    notes.push_back(
+        fmt::format("Constant offsets of the traces explain {:.0f}% of the start's misfit; if they "
+                    "are the recorder's, subtract them.",
+                    100 * share));
+  return notes;
 }
 
 Var TraceMisfit::residuals(const Var& simulated, const Var& noise) const {

@@ -4,6 +4,15 @@
 
 namespace fieldgrad {
 
+/// On the host, in float64: what simulated traces times the window should be.
+struct Aim {
+  NdArray target;
+  /// For each sample, and for each trace. Either is empty if all are one.
+  NdArray window, weights;
+  /// If there is one, each trace is first divided by its norm, which is at least this.
+  std::optional<double> floor;
+};
+
 /// Compares simulated traces with measured ones.
 class TraceMisfit {
  public:
@@ -22,12 +31,15 @@ class TraceMisfit {
   /// That of a sample, as given or as estimated. It is never zero.
   double noise() const { return noise_; }
 
-  /// Sets what is to be fitted. `simulated` is needed to normalise, and is called for a typical
-  /// size.
-  void aim_at(const NdArray& target, const std::function<Var()>& simulated);
+  /// Sets what is to be fitted. To normalise, it takes a typical size from `simulated`.
+  void aim_at(const NdArray& target, const Var& simulated);
   /// In float64. `noise` is empty, or adds to the data.
   Var residuals(const Var& simulated, const Var& noise) const;
   double signal() const { return signal_; }
+  /// That which is set, or that of other traces as they are.
+  Aim aim(const NdArray& other = {}) const;
+  /// Sentences on a gain or an offset that explains most of the difference from these traces.
+  std::vector<std::string> diagnose(const Var& simulated) const;
 
  private:
   void weigh(const Survey& survey, const WaveOutline& outline);

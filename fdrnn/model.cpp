@@ -24,6 +24,7 @@ constexpr double share_of_free_memory = 0.8;
 constexpr Index busy_points = 32'000'000, fused_points = 1'000'000;
 // Radians by which time stepping may shift the peak frequency over a whole trace without a note.
 constexpr double noticeable_phase = 0.3;
+constexpr double noticeable_start = 0.02;
 
 PointGrid checked_grid(const Survey& survey, const WaveOptions& options) {
   const auto require = [&](bool holds, const char* name, double value, const char* requirement) {
@@ -72,6 +73,23 @@ void add_notes(WaveOutline& outline, const Survey& survey) {
                     phase, outline.substeps));
 }
 
+void add_notes(WaveOutline& outline, const NdArray& wavelets) {
+  const std::span values = wavelets.values<double>();
+  double largest = 0;
+  double at_start = 0;
+  for (std::size_t n = 0; n < values.size(); n += wavelets.shape()[1])
+    at_start = std::max(at_start, std::abs(values[n]));
+  for (const double value : values) largest = std::max(largest, std::abs(value));
+  if (largest == 0 && !values.empty())
+    outline.notes.emplace_back(
+        "No source emits anything within the samples; check the wavelet and its delay.");
+  if (at_start > noticeable_start * largest)
+    outline.notes.push_back(
+        fmt::format("A wavelet is at {:.0f}% of its peak at time zero, so its start is cut off; "
+                    "raise its delay.",
+                    100 * at_start / largest));
+}
+
 }  // namespace
 
 WaveModel::WaveModel(const Survey& survey, Device on, WaveOptions settings)
@@ -116,14 +134,15 @@ WaveModel::WaveModel(const Survey& survey, Device on, WaveOptions settings)
     for (double& weight : weights.at(d)) weight *= std::pow(spacing / grid.spacing[d], 2);
   }
   // With no wavelet to go by, the layers suit waves of twenty points.
-  const double frequency =
-      band.highest > 0 ? std::max(band.peak, band.highest / 5) : slowest / (20 * spacing);
+  const double frequency = band.highest > 0 ? band.typical() : slowest / (20 * spacing);
   tables = cast(Tensor::from(device,
                              layer_tables_of(lattice, grid, substep, outline.fastest, frequency)),
                 options.precision)
                .value();
   velocity = Tensor::from(device, given);
-  wavelets = Tensor::from(device, wavelets_of(survey, outline.substeps));
+  const NdArray signals = wavelets_of(survey, outline.substeps);
+  add_notes(outline, signals);
+  wavelets = Tensor::from(device, signals);
   outline.least_bytes = least_gradient_bytes(costs());
   outline.usual_bytes = gradient_schedule(costs(), std::max(budget(), outline.least_bytes)).bytes;
 }

@@ -22,8 +22,6 @@ constexpr double band_edge = 0.05;
 constexpr int butterworth_sections = 3;
 // About so many rows tell the noise, and the wavelet.
 constexpr Index rows_judged = 64, rows_matched = 2000;
-// Of the peak power: below it, a wavelet stays as it is.
-constexpr double water_level = 1e-5;
 
 Index length_of(const NdArray& rows) { return rows.shape().back(); }
 Index count_of(const NdArray& rows) { return rows.size() / length_of(rows); }
@@ -242,24 +240,16 @@ double white_noise_in(const NdArray& rows) {
          std::sqrt(std::inner_product(eighth.begin(), eighth.end(), eighth.begin(), 0.0));
 }
 
-NdArray matched_wavelets(const NdArray& wavelets, const NdArray& simulated,
-                         const NdArray& observed) {
+Index lag_between(const NdArray& simulated, const NdArray& observed) {
   Fourier fourier(length_of(simulated));
   Spectrum cross = Spectrum::Zero(fourier.frequencies());
-  Eigen::ArrayXd power = Eigen::ArrayXd::Zero(fourier.frequencies());
-  for (Index row = 0; row < count_of(simulated); row += 1 + count_of(simulated) / rows_matched) {
-    const Spectrum own = fourier(row_of(simulated, row));
-    cross += own.conjugate() * fourier(row_of(observed, row));
-    power += own.abs2();
-  }
-  if (!(power.maxCoeff() > 0)) return wavelets;
-  // Where the simulation has no power, the filter is its typical size.
-  const double level = water_level * power.maxCoeff();
-  const Spectrum filter = (cross + level * cross.abs().sum() / power.sum()) / (power + level);
-  const NdArray matched(wavelets.shape(), Type::float64);
-  for (Index row = 0; row < count_of(wavelets); ++row)
-    fourier.invert(filter * fourier(row_of(wavelets, row)), row_of(matched, row));
-  return matched;
+  for (Index row = 0; row < count_of(simulated); row += 1 + count_of(simulated) / rows_matched)
+    cross += fourier(row_of(simulated, row)).conjugate() * fourier(row_of(observed, row));
+  Eigen::ArrayXd correlation(fourier.size());
+  fourier.invert(cross, {correlation.data(), static_cast<std::size_t>(correlation.size())});
+  Index lag = 0;
+  correlation.abs().maxCoeff(&lag);
+  return lag < fourier.size() / 2 ? lag : lag - fourier.size();
 }
 
 }  // namespace fieldgrad

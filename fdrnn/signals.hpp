@@ -18,6 +18,9 @@ SparseMap upsampling(const Device& device, Index samples, int substeps);
 
 struct Band {
   double peak = 0, highest = 0;
+
+  /// The peak, unless that is near zero.
+  double typical() const { return std::max(peak, highest / 5); }
 };
 
 /// See WaveOutline. It is of the whole wavelets, however few samples there are, and zero without
@@ -31,9 +34,7 @@ void low_pass(const NdArray& rows, double step, double frequency);
 /// The standard deviation of white noise in float64 rows that may hold NaN, from high differences.
 double white_noise_in(const NdArray& rows);
 
-/// The wavelets under the one filter that best turns the rows of `simulated` into those of
-/// `observed`.
-NdArray matched_wavelets(const NdArray& wavelets, const NdArray& simulated,
-                         const NdArray& observed);
+/// In samples: by how much the rows of `observed` follow those of `simulated`, whatever their sign.
+Index lag_between(const NdArray& simulated, const NdArray& observed);
 
 }  // namespace fieldgrad

@@ -10,6 +10,8 @@ namespace {
 constexpr Accuracy of_probes{1e-4, 1e-2};
 // The error of the fields is least between 0.25 and 0.5, for smooth and sharp ones alike.
 constexpr double weight_share = 0.35;
+// In the logarithm of a weight.
+constexpr double least_change = 0.25;
 constexpr std::size_t window = 10;
 // The solver's error may be this share of the noise.
 constexpr double solver_share = 1e-4;
@@ -24,9 +26,9 @@ Tensor random_signs(const Device& device, Index count, int seed) {
 }
 
 NoiseResponse::NoiseResponse(FitModel& model, const Parameters& parameters, const Tensor& x,
-                             bool gradients)
+                             bool gradients, const Tensor& signs)
     : of_coordinates(parameters.count()), of_entries(parameters.count()) {
-  const int probes = model.probes();
+  const int probes = signs ? 1 : model.probes();
   const Tensor sensitivity = model.sensitivity();
   for (int probe = 0; probe < probes; ++probe) {
     Tape tape;
@@ -35,9 +37,11 @@ NoiseResponse::NoiseResponse(FitModel& model, const Parameters& parameters, cons
     for (std::size_t n = 0; n < coordinates.size() && gradients; ++n)
       coordinates[n] = coordinates[n] +
                        variables.emplace_back(tape.variable(zeros_like(coordinates[n].value())));
-    const Var noise = tape.variable(zeros_like(x, {model.data_size()}));
+    const Var noise = signs ? Var() : tape.variable(zeros_like(x, {model.data_size()}));
     const Var r = model.residuals(parameters.values(coordinates), noise, of_probes);
-    const Var response = tape.derivative(r, noise, random_signs(x.device(), noise.size(), probe));
+    const Var response =
+        signs ? signs * r.value()
+              : tape.derivative(r, noise, random_signs(x.device(), noise.size(), probe));
     square += dot(response, response).item() / probes;
     if (!gradients) continue;
     const std::vector<Tensor> found = tape.gradients(dot(response, r), variables);
@@ -145,6 +149,24 @@ Var FieldStage::penalty(const std::vector<Var>& coordinates) const {
                           parameters_.list()[n].roughness.value(coordinates[n], settings_.knee);
   }
   return total;
+}
+
+bool FieldStage::reweigh(const Tensor& signs) {
+  if (settings_.smoothing == 0) return false;
+  std::vector<double> found = NoiseResponse(model_, parameters_, x(), true, signs).of_coordinates;
+  bool changes = false;
+  for (Index n = 0; n < parameters_.count(); ++n) {
+    found[n] /= variance_;
+    changes |= parameters_.list()[n].is_field() &&
+               std::abs(std::log(found[n] / of_coordinates_[n])) > least_change;
+  }
+  if (!changes) return false;
+  of_coordinates_ = found;
+  losses_.clear();
+  OptimiserState kept = optimiser_.state();
+  kept.erase("gradient");
+  optimiser_.restore(kept);
+  return true;
 }
 
 bool FieldStage::step() {

@@ -6,8 +6,10 @@ namespace fieldgrad {
 
 /// What data of unit variance do to a model's residuals, from a few random probes.
 struct NoiseResponse {
-  /// With `gradients`, each probe takes an adjoint solve too.
-  NoiseResponse(FitModel& model, const Parameters& parameters, const Tensor& x, bool gradients);
+  /// With `gradients`, each probe takes an adjoint solve too. With `signs`, the one probe is the
+  /// residuals times those, in place of such data.
+  NoiseResponse(FitModel& model, const Parameters& parameters, const Tensor& x, bool gradients,
+                const Tensor& signs = {});
 
   /// The residuals' expected sum of squares, and its share for each datum.
   double square = 0, variance = 0;
@@ -43,6 +45,10 @@ class FieldStage {
 
   /// Returns false once it has ended.
   bool step();
+
+  /// Takes the residuals under random signs as the noise, which then need be neither white nor
+  /// even. Returns whether that has changed a weight.
+  bool reweigh(const Tensor& signs);
 
   const Tensor& x() const { return optimiser_.x(); }
   const Settings& settings() const { return settings_; }

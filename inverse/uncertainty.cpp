@@ -111,7 +111,7 @@ void add_notes(FitResult& result, bool sees_scale) {
   if (open.empty()) return;
   result.notes.push_back(fmt::format(
       "The data cannot determine {}, so no value is given{}.", fmt::join(open, ", "),
-      result.scale_determined ? "; measure more, add another load case, or fix it" : ""));
+      result.scale_determined ? "; measure more, under other loads or shots, or fix it" : ""));
 }
 
 }  // namespace

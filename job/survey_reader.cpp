@@ -81,6 +81,9 @@ class SurveyReader {
       if (wave[key]) *number = wave[key].count();
     }
     take(wave["step"], survey_.step);
+    if (wave["memory"].is_text() &&
+        wave["memory"].text().find_first_of("bBGM") != std::string::npos)
+      wave["memory"].refuse("must be a number of bytes, such as 2e9");
     take(wave["memory"], options.memory);
     take(wave["fastest"], options.fastest);
     if (wave["samples"]) survey_.samples = wave["samples"].integer();
@@ -190,7 +193,7 @@ class SurveyReader {
       const Segy segy = read_segy(path);
       add_new(waves_.notes, segy.notes);
       try {
-        return gathers_of(segy, dimension_, survey_);
+        return gathers_of(segy, dimension_, survey_, waves_.notes);
       } catch (const InputError& error) {
         throw InputError(path.string(), error.what());
       }

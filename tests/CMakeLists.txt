@@ -36,6 +36,7 @@ add_executable(fieldgrad_tests
   cli/program_test.cpp
   cli/waves_test.cpp
   fdrnn/accuracy_test.cpp
+  fdrnn/gathers_test.cpp
   fdrnn/inversion_test.cpp
   fenn/convergence_test.cpp
   fenn/learning_test.cpp

@@ -38,7 +38,8 @@ SegyTrace trace_of(const Header& header, int revision) {
                    .delay = scaled(header[trace::delay], time_scalar) / 1000,
                    .in_line = header[trace::in_line],
                    .cross_line = header[trace::cross_line],
-                   .dead = identification == dead || identification == dummy};
+                   .dead = identification == dead || identification == dummy,
+ .auxiliary = is_auxiliary(identification)};
   for (const int axis : {0, 1}) {
     result.source[axis] = coordinate(header, trace::source[axis]);
     result.receiver[axis] = coordinate(header, trace::receiver[axis]);

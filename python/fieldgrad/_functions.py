@@ -50,7 +50,9 @@ class Functions(Generic[A]):
     def __init__(self, apply: Callable[[Operation, list[Any]], Sequence[A]]) -> None:
         self._apply = apply
 
-    def evaluate(self, network: Network, outputs: Sequence[str], inputs: Inputs = None) -> tuple[A, ...]:
+    def evaluate(
+        self, network: Network, outputs: Sequence[str], inputs: Inputs = None
+    ) -> tuple[A, ...]:
         """Several outputs of one run, such as ("stress", "reactions") or ("traces", "state").
 
         `inputs` replace the problem's values, by keys such as "material[0].E". Each is a number or
@@ -74,7 +76,9 @@ class Functions(Generic[A]):
         """The displacement, or for heat the temperature. Its gradient costs one more solve."""
         return self.evaluate(network, ("nodal_values",), inputs)[0]
 
-    def stiffness_product(self, network: VoxelNetwork | MeshNetwork, nodal_values: Any, inputs: Inputs = None) -> A:
+    def stiffness_product(
+        self, network: VoxelNetwork | MeshNetwork, nodal_values: Any, inputs: Inputs = None
+    ) -> A:
         """K u, or the forces of a neo-Hookean solid. Supports play no part."""
         return self._at(network, "internal_forces", nodal_values, inputs)
 
@@ -90,7 +94,9 @@ class Functions(Generic[A]):
         """The effective stiffness or conductivity. Its gradient costs no solve."""
         return self.evaluate(cell, ("effective",), inputs)[0]
 
-    def propagate(self, network: WaveNetwork, velocity: Any = None, wavelets: Any = None, state: Any = None) -> A:
+    def propagate(
+        self, network: WaveNetwork, velocity: Any = None, wavelets: Any = None, state: Any = None
+    ) -> A:
         """Traces (shot, receiver, sample). What is None is the survey's own, or at rest.
 
         `wavelets` is (source, sample) for the sources of all shots in turn, or (sample) for all.
@@ -101,4 +107,6 @@ class Functions(Generic[A]):
     def _at(self, network: Network, output: str, nodal_values: Any, inputs: Inputs) -> A:
         if nodal_values is None:
             raise TypeError("nodal_values must be an array")
-        return self.evaluate(network, (output,), {**(inputs or {}), "nodal_values": nodal_values})[0]
+        return self.evaluate(network, (output,), {**(inputs or {}), "nodal_values": nodal_values})[
+            0
+        ]

@@ -32,7 +32,9 @@ class Network:
     ) -> None:
         self._job = job_of(self._task, problem, keys, plain_copy)
         if (self._job.mesh is not None) != self._on_mesh:
-            raise InputError(f"a {type(self).__name__} needs a {'mesh' if self._on_mesh else 'grid'}")
+            raise InputError(
+                f"a {type(self).__name__} needs a {'mesh' if self._on_mesh else 'grid'}"
+            )
         self._ports = _native.Ports(self._job)
         self._device = str(device)
         self._warm_start = warm_start

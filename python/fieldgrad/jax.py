@@ -41,18 +41,28 @@ class _Pass:
             call = self._call_now(arrays)
             return list(map(jnp.from_dlpack, call.forward(arrays, self.wanted))), self._keep(call)
         dtype = np.float32 if self.operation.single else np.float64
-        shapes = [jax.ShapeDtypeStruct(self.operation.network.shape_of(name), dtype) for name in self.operation.outputs]
+        shapes = [
+            jax.ShapeDtypeStruct(self.operation.network.shape_of(name), dtype)
+            for name in self.operation.outputs
+        ]
         shapes += [jax.ShapeDtypeStruct((1,), np.float32)] * any(self.wanted)
-        outputs = list(buffer_callback(self._forward_into, shapes, vmap_method="sequential")(*arrays))
+        outputs = list(
+            buffer_callback(self._forward_into, shapes, vmap_method="sequential")(*arrays)
+        )
         ticket = outputs.pop() if any(self.wanted) else None
         return outputs, ticket
 
-    def backward(self, ticket: Any, arrays: Sequence[jax.Array], seeds: Sequence[jax.Array | None]) -> list[jax.Array]:
+    def backward(
+        self, ticket: Any, arrays: Sequence[jax.Array], seeds: Sequence[jax.Array | None]
+    ) -> list[jax.Array]:
         if not _any_traced([ticket, *arrays, *seeds]):
             jax.block_until_ready(seeds)
             call = self._resume(float(np.asarray(ticket)[0]), self._call_now(arrays), arrays)
             return list(map(jnp.from_dlpack, call.backward(seeds)))
-        shapes = [jax.ShapeDtypeStruct(array.shape, array.dtype) for array in itertools.compress(arrays, self.wanted)]
+        shapes = [
+            jax.ShapeDtypeStruct(array.shape, array.dtype)
+            for array in itertools.compress(arrays, self.wanted)
+        ]
         run = buffer_callback(self._backward_into, shapes, vmap_method="sequential")
         return list(run(ticket, arrays, seeds))
 
@@ -62,7 +72,9 @@ class _Pass:
         if any(self.wanted):
             call.put(self._keep(call), targets[-1])
 
-    def _backward_into(self, context: Any, targets: list[Any], ticket: Any, buffers: list[Any], seeds: list[Any]) -> None:
+    def _backward_into(
+        self, context: Any, targets: list[Any], ticket: Any, buffers: list[Any], seeds: list[Any]
+    ) -> None:
         fresh = self._call_within(context, ticket)
         self._resume(fresh.get(ticket), fresh, buffers).backward(seeds, targets)
 

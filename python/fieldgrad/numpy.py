@@ -12,7 +12,9 @@ from ._native import Delivery
 def _laid_out(array: Array, has_components: bool) -> Array:
     if array.dtype.kind != "f":
         return array.astype(np.float64, order="C")
-    if array.flags.c_contiguous or (has_components and np.moveaxis(array, -1, 0).flags.c_contiguous):
+    if array.flags.c_contiguous or (
+        has_components and np.moveaxis(array, -1, 0).flags.c_contiguous
+    ):
         return array
     return array.copy()
 

@@ -37,7 +37,9 @@ def _capsule(tensor: torch.Tensor, has_components: bool) -> Any:
     return to_dlpack(tensor)
 
 
-def _run(operation: Operation, wanted: Sequence[bool], tensors: Sequence[torch.Tensor]) -> tuple[Call, list[Any]]:
+def _run(
+    operation: Operation, wanted: Sequence[bool], tensors: Sequence[torch.Tensor]
+) -> tuple[Call, list[Any]]:
     device = operation.one_device([str(tensor.device) for tensor in tensors], "cpu")
     on_gpu = device.startswith("cuda")
     stream = (torch.cuda.current_stream(device).cuda_stream or _LEGACY_STREAM) if on_gpu else 0

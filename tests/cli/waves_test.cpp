@@ -51,7 +51,7 @@ TEST_F(WaveProgram, InvertsItsOwnSegyWithTheFilesGeometry) {
 
   for (const auto& [from, to, message] : std::vector<std::array<std::string, 3>>{
            {"wave = {", "wave = { step = 0.004,", "0.002 apart, but step = 0.004"},
-           {"wave = {", "wave = { samples = 100,", "150 samples, but samples = 100"},
+           {"wave = {", "wave = { samples = 200,", "150 samples, but samples = 200"},
            {"500000, 0", "0, 0",
             "spans x from 0 to 400, y from 0 to 300; the sources span x from 500100 to 500300"},
            {"measured", "shot = [{ sources = [500100, 20], receivers = [500200, 20] }]\nmeasured",

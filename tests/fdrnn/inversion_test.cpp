@@ -1,3 +1,4 @@
+#include "fdrnn/signals.hpp"
 #include "tests/fdrnn/samples.hpp"
 #include "tests/scratch_folder.hpp"
 
@@ -97,6 +98,49 @@ TEST(Inversions, CopeWithUnknownGainsWaveletsAndBackgrounds) {
                 {.traces = with_clutter(clean), .baseline = with_clutter(recorded(ring(2000)))},
                 cpu, options)),
             0.15);
+}
+
+TEST(Inversions, EstimateTheWaveletWithinTheMisfitAndItsGradient) {
+  const auto bar = [](double velocity) {
+    return Survey{.grid = {{101}, {1e-4}},
+                  .materials = {{.velocity = velocity}},
+                  .step = 5e-9,
+                  .samples = 1500,
+                  .wavelet = {.burst = 5e6, .cycles = 3},
+                  .shots = {{{{{0}}}, {{{0}}, {{0.004}}}}},
+                  .sides = {Side::rigid, Side::free}};
+  };
+  InversionOptions options{.waves = {.precision = Type::float64, .fastest = 9000},
+                           .estimate_wavelet = true};
+  const NdArray traces =
+      WaveNetwork(bar(5900), cpu, options.waves).propagate().traces.value().to_host();
+  const std::vector<Unknown> constant{{field[0].key}};
+  for (const bool normalise : {false, true}) {
+    const MeasuredTraces measured{
+        .traces = traces, .mute = Mute{.start = 2e-7}, .normalise = normalise};
+    const auto at = [&](double velocity) {
+      return misfit_gradient(bar(velocity), constant, measured, cpu, options);
+    };
+    EXPECT_NEAR((at(5920.01).misfit - at(5919.99).misfit) / 0.02 / at(5920).unknowns[0].gradient, 1,
+                1e-4);
+    EXPECT_NEAR(identify(bar(5920), constant, measured, cpu, options).unknowns[0].value, 5900,
+                0.01);
+  }
+}
+
+TEST(Inversions, DoNotFitNoiseInTheWaveletsBandAndNameAGain) {
+  const Var clean = Tensor::from(cpu, recorded(ring(blob)));
+  const NdArray noise = random_tensor(cpu, clean.shape(), 3).to_host();
+  low_pass(noise, 0.002, 30);
+  const Var coloured = Tensor::from(cpu, noise);
+  const Var seen = clean + 0.1 * norm(clean) / norm(coloured) * coloured;
+  const Inversion found = identify(ring(2000), field, {seen.value().to_host()}, cpu);
+  EXPECT_LT(error_left(found), 0.5);
+  EXPECT_THAT(found.notes, testing::Not(has_note("gain")));
+  EXPECT_THAT(identify(ring(2000), field, {(1.5 * clean).value().to_host()}, cpu,
+                       {.fit = {.iterations = 1}})
+                  .notes,
+              has_note("A gain of 1.4"));
 }
 
 TEST(Inversions, MisfitHasTheDocumentedFormulaAndItsGradient) {

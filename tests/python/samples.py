@@ -1,8 +1,7 @@
 """Small problems, and each differentiable operation on them."""
 
-import numpy as np
-
 import fieldgrad as fg
+import numpy as np
 
 TIGHT = {"tolerance": 1e-12}
 
@@ -22,7 +21,10 @@ def plate(cells=(4, 3), **keys):
 
 def conductor(cells=(4, 3), **keys):
     fix = [{"on": "xmin", "temperature": 0}, {"on": "xmax", "temperature": 1}]
-    return plate(cells, physics="heat", plane=None, material={"conductivity": 2}, fix=fix, load=None) | keys
+    return (
+        plate(cells, physics="heat", plane=None, material={"conductivity": 2}, fix=fix, load=None)
+        | keys
+    )
 
 
 def meshed(problem):
@@ -33,7 +35,15 @@ def survey(**wave):
     return {
         "grid": {"points": [7, 6], "spacing": 1},
         "material": {"velocity": 1},
-        "wave": {"step": 0.4, "samples": 24, "wavelet": {"ricker": 0.05, "delay": 4}, "fastest": 1.5, "layer": 4, "order": 8, **wave},
+        "wave": {
+            "step": 0.4,
+            "samples": 24,
+            "wavelet": {"ricker": 0.11, "delay": 8},
+            "fastest": 1.5,
+            "layer": 4,
+            "order": 8,
+            **wave,
+        },
         "shot": {"sources": [[1.3, 2], [4, 1]], "receivers": [[5, 4.5], [2, 3]], "separate": True},
     }
 
@@ -51,15 +61,23 @@ def operations():
     moved, modulus = mesh.nodes + 0.2 * near_one(12, 2), "material[0].E"
     return {
         "solve": (
-            lambda f, e, t, n: f.solve(solid, {modulus: e, "load[0].traction[1]": t, "nodal_loads": n}),
+            lambda f, e, t, n: f.solve(
+                solid, {modulus: e, "load[0].traction[1]": t, "nodal_loads": n}
+            ),
             [near_one(3, 4), near_one(), near_one(4, 5, 2)],
         ),
         "heat": (
-            lambda f, k, t: f.evaluate(heat, ["temperature", "heat_flux", "heat_flows"], {"material[0].conductivity": k, "fix[1].temperature": t}),
+            lambda f, k, t: f.evaluate(
+                heat,
+                ["temperature", "heat_flux", "heat_flows"],
+                {"material[0].conductivity": k, "fix[1].temperature": t},
+            ),
             [near_one(2, 2, 3), near_one(3, 3, 4)],
         ),
         "stress": (
-            lambda f, e: f.evaluate(solid, ["stress", "reactions"], {modulus: e, "material[0].nu": 0.2}),
+            lambda f, e: f.evaluate(
+                solid, ["stress", "reactions"], {modulus: e, "material[0].nu": 0.2}
+            ),
             [near_one(3, 4)],
         ),
         "rubber": (lambda f, e: f.solve(rubber, {modulus: e}), [3 * near_one(2, 3)]),
@@ -79,7 +97,11 @@ def operations():
         ),
         "propagate": (lambda f, v, w: f.propagate(waves, v, w), [near_one(6, 7), near_one(2, 24)]),
         "wave field": (
-            lambda f, v: f.evaluate(waves, ["field"], {"velocity": v, "state": f.evaluate(waves, ["state"], {"velocity": v})[0]}),
+            lambda f, v: f.evaluate(
+                waves,
+                ["field"],
+                {"velocity": v, "state": f.evaluate(waves, ["state"], {"velocity": v})[0]},
+            ),
             [near_one(6, 7)],
         ),
     }

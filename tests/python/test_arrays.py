@@ -1,11 +1,10 @@
 import mmap
 
+import fieldgrad as fg
+import fieldgrad.numpy as fgn
 import numpy as np
 import pytest
 from samples import OPERATIONS, conductor, listed, near_one, plate
-
-import fieldgrad as fg
-import fieldgrad.numpy as fgn
 
 E = "material[0].E"
 
@@ -43,7 +42,9 @@ def test_no_operation_writes_to_its_inputs(name, tmp_path):
         with open(tmp_path / str(n), "rb") as file:
             pages = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
         protected.append(np.frombuffer(pages).reshape(array.shape))
-    for ours, expected in zip(listed(function(fgn, *protected)), listed(function(fgn, *arrays)), strict=True):
+    for ours, expected in zip(
+        listed(function(fgn, *protected)), listed(function(fgn, *arrays)), strict=True
+    ):
         np.testing.assert_array_equal(ours, expected)
 
 

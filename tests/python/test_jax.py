@@ -1,15 +1,14 @@
 from functools import partial
 
+import fieldgrad as fg
+import fieldgrad.jax as fgj
+import fieldgrad.numpy as fgn
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
 from jax.test_util import check_grads
 from samples import OPERATIONS, listed, near_one, plate
-
-import fieldgrad as fg
-import fieldgrad.jax as fgj
-import fieldgrad.numpy as fgn
 
 E = "material[0].E"
 network = fg.VoxelNetwork(plate())
@@ -36,7 +35,11 @@ def test_gradients_hold_under_vmap_scan_checkpoint_and_repeated_pullbacks():
     def scanned(each):
         return lambda many: jax.lax.scan(lambda total, one: (total + each(one), None), 0.0, many)[0]
 
-    for total in (lambda many: jax.vmap(loss)(many).sum(), scanned(loss), scanned(jax.checkpoint(loss))):
+    for total in (
+        lambda many: jax.vmap(loss)(many).sum(),
+        scanned(loss),
+        scanned(jax.checkpoint(loss)),
+    ):
         np.testing.assert_allclose(jax.jit(jax.grad(total))(moduli), expected, rtol=1e-12)
     pull = jax.vjp(loss, moduli[0])[1]
     for run in (pull, pull, jax.jit(pull)):

@@ -4,12 +4,11 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import fieldgrad as fg
+import fieldgrad.numpy as fgn
 import numpy as np
 import pytest
 from samples import conductor, meshed, near_one, plate, survey
-
-import fieldgrad as fg
-import fieldgrad.numpy as fgn
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -82,7 +81,9 @@ def test_identify_takes_a_field_or_points():
         np.testing.assert_allclose(found.fields[0].displacement, seen, atol=1e-6)
     field = {"E": {"unknown": "field", "start": 9}, "nu": 0.3}
     by_cell = fg.gradient(unknown, material=field, measured=measured).gradient_E
-    assert by_cell.sum() == pytest.approx(fg.gradient(unknown, measured=measured).unknowns[0]["gradient"])
+    assert by_cell.sum() == pytest.approx(
+        fg.gradient(unknown, measured=measured).unknowns[0]["gradient"]
+    )
 
 
 def test_waves_take_arrays_for_positions_wavelets_and_traces():
@@ -117,7 +118,11 @@ def test_notes_are_warnings():
         ({"material": {"E": object(), "nu": 0.3}}, fg.UsageError, "holds object"),
         ({"grid": {"image": "none.tif", "spacing": 1}}, fg.InputError, "none.tif"),
         ({"grid": {"cells": [40_000] * 2, "spacing": 1}}, fg.ResourceError, "bytes"),
-        ({"grid": {"cells": [90, 90], "spacing": 1}, "solver": {"iterations": 1}}, fg.ConvergenceError, "tolerance"),
+        (
+            {"grid": {"cells": [90, 90], "spacing": 1}, "solver": {"iterations": 1}},
+            fg.ConvergenceError,
+            "tolerance",
+        ),
         ({"device": "cuda:99"}, fg.ResourceError, "GPU|driver|toolkit"),
         ({"device": "gpu"}, fg.UsageError, "cuda"),
     ],
@@ -143,7 +148,9 @@ def test_threads_may_share_a_device_and_a_network():
 
     def work(modulus):
         task = fg.solve(plate((20, 20), material={"E": modulus, "nu": 0.3}), device=device)
-        return modulus * np.stack([task.displacement, fgn.solve(network, {"material[0].E": modulus})])
+        return modulus * np.stack(
+            [task.displacement, fgn.solve(network, {"material[0].E": modulus})]
+        )
 
     with ThreadPoolExecutor(4) as pool:
         results = np.stack(list(pool.map(work, range(1, 17))))

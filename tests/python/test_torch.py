@@ -1,11 +1,10 @@
+import fieldgrad as fg
+import fieldgrad.numpy as fgn
+import fieldgrad.torch as fgt
 import numpy as np
 import pytest
 import torch
 from samples import OPERATIONS, listed, near_one, plate
-
-import fieldgrad as fg
-import fieldgrad.numpy as fgn
-import fieldgrad.torch as fgt
 
 E = "material[0].E"
 DEVICES = ["cpu", *["cuda"] * torch.cuda.is_available()]
@@ -17,7 +16,9 @@ def test_each_operation_passes_gradcheck_and_equals_numpys(name, device):
     function, arrays = OPERATIONS[name]
     tensors = [torch.tensor(array, requires_grad=True, device=device) for array in arrays]
     assert torch.autograd.gradcheck(lambda *given: function(fgt, *given), tensors)
-    for ours, expected in zip(listed(function(fgt, *tensors)), listed(function(fgn, *arrays)), strict=True):
+    for ours, expected in zip(
+        listed(function(fgt, *tensors)), listed(function(fgn, *arrays)), strict=True
+    ):
         np.testing.assert_allclose(ours.detach().cpu(), expected, atol=1e-10)
 
 

@@ -26,6 +26,8 @@ struct SegyTrace {
   int cross_line = 0;
   /// Whether it is marked as dead or as a dummy.
   bool dead = false;
+  /// Whether it is marked as a time break, sweep or other record of the source. It is not written.
+  bool auxiliary = false;
 };
 
 struct Segy {

@@ -42,7 +42,8 @@ WaveInputs completed(const WaveModel& model, WaveInputs inputs) {
   Var wavelets = inputs.wavelets ? inputs.wavelets : model.wavelets;
   if (model.steps > model.samples && !wavelets.shape().empty() &&
       wavelets.shape().back() == model.samples)
-    wavelets = upsampling(model.device, model.samples, model.outline.substeps)(wavelets);
+    wavelets = upsampling(model.device, model.samples, model.outline.substeps,
+                          static_cast<bool>(inputs.state), inputs.keep_state)(wavelets);
   if (wavelets.shape() == Shape{model.steps})
     wavelets = broadcast(wavelets, model.wavelets.shape());
   if (wavelets.shape() != model.wavelets.shape())

@@ -173,11 +173,21 @@ NdArray wavelets_of(const Survey& survey, int substeps) {
   return rows;
 }
 
-SparseMap upsampling(const Device& device, Index samples, int substeps) {
+SparseMap upsampling(const Device& device, Index samples, int substeps, bool continues,
+                     bool goes_on) {
   std::vector<SparseMap::Entry> entries;
   for (Index row = 0; row < samples * substeps; ++row)
-    interpolate(static_cast<double>(row) / substeps, samples,
-                [&](Index n, double weight) { entries.push_back({row, n, weight}); });
+    interpolate(
+        time_reach + static_cast<double>(row) / substeps, samples + 2 * time_reach,
+        [&](Index place, double weight) {
+          const Index n = place - time_reach, end = std::clamp<Index>(n, 0, samples - 1);
+          if (n == end) {
+            entries.push_back({row, n, weight});
+          } else if (n < 0 ? continues : goes_on) {
+            entries.push_back({row, end, 2 * weight});
+            entries.push_back({row, std::clamp<Index>(2 * end - n, 0, samples - 1), -weight});
+          }
+        });
   return {device, samples * substeps, samples, entries};
 }
 

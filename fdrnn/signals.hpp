@@ -13,8 +13,10 @@ double windowed_sinc(double x, int reach, double beta);
 /// Throws InputError.
 NdArray wavelets_of(const Survey& survey, int substeps);
 
-/// Band-limited interpolation from samples to substeps, with zeros before and after.
-SparseMap upsampling(const Device& device, Index samples, int substeps);
+/// Band-limited interpolation from samples to substeps, with zeros before and after. Where a run
+/// `continues` one or `goes_on`, the signal keeps its value and slope instead.
+SparseMap upsampling(const Device& device, Index samples, int substeps, bool continues,
+                     bool goes_on);
 
 struct Band {
   double peak = 0, highest = 0;

@@ -35,6 +35,7 @@ class Entry {
   explicit operator bool() const { return node_ != nullptr; }
   bool is_list() const { return node_ != nullptr && node_->is_array(); }
   bool is_table() const { return node_ != nullptr && node_->is_table(); }
+  bool is_flag() const { return node_ != nullptr && node_->is_boolean(); }
   bool is_text() const { return node_ != nullptr && node_->is_string(); }
 
   /// Null unless it stands for an array in memory.

@@ -19,6 +19,10 @@ Matrix diagonal(const std::vector<double>& entries) {
 }
 
 std::string condition(const Entry& entry) {
+  if (entry.array() != nullptr)
+    entry.refuse(
+        "must be a condition such as \"x < 0.1\"; for a mask, give [grid] an image and this a "
+        "label");
   if (trimmed(entry.text()).empty()) entry.refuse("is empty; give a condition such as \"x < 0.1\"");
   return entry.text();
 }
@@ -92,7 +96,7 @@ Material ProblemReader::material(const Entry& entry) {
     if (job_.mesh && label.is_text()) {
       m.groups.push_back(label.text());
     } else {
-      m.label.push_back(label.integer());
+      m.label.push_back(label.is_flag() ? std::int64_t{label.flag()} : label.integer());
     }
   }
   if (entry["where"]) m.where = condition(entry["where"]);
@@ -124,6 +128,7 @@ Load ProblemReader::load(const Entry& entry) {
 
 std::filesystem::path ProblemReader::input(const Entry& entry) {
   if (entry.array() != nullptr) entry.refuse("must name a file");
+  if (entry.is_list()) entry.refuse("must name a file, or from Python be an array and not a list");
   if (entry.is_table()) return input(entry.allow({"file"}).required("file", "name a file"));
   if (entry.text().empty()) entry.refuse("is empty; give a path, from the problem file's folder");
   return job_.inputs.emplace_back(job_.file.parent_path() / entry.text());

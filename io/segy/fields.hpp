@@ -71,7 +71,9 @@ inline constexpr Field<std::int16_t> time_scalar{215};
 }  // namespace trace
 
 enum Identification : std::int16_t { live = 1, dead = 2, dummy = 3 };
-constexpr bool is_auxiliary(int code) { return (code >= 4 && code <= 10) || (code >= 18 && code <= 22); }
+constexpr bool is_auxiliary(int code) {
+  return (code >= 4 && code <= 10) || (code >= 18 && code <= 22);
+}
 enum CoordinateUnit : std::int16_t { length = 1, arc_seconds = 2, degrees = 3, sexagesimal = 4 };
 
 template <class T>

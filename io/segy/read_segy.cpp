@@ -39,7 +39,7 @@ SegyTrace trace_of(const Header& header, int revision) {
                    .in_line = header[trace::in_line],
                    .cross_line = header[trace::cross_line],
                    .dead = identification == dead || identification == dummy,
- .auxiliary = is_auxiliary(identification)};
+                   .auxiliary = is_auxiliary(identification)};
   for (const int axis : {0, 1}) {
     result.source[axis] = coordinate(header, trace::source[axis]);
     result.receiver[axis] = coordinate(header, trace::receiver[axis]);

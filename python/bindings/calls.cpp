@@ -7,7 +7,9 @@
 #include <nanobind/stl/vector.h>
 
 #include "fieldgrad/autodiff/arithmetic.hpp"
+#include "fieldgrad/autodiff/shaping.hpp"
 #include "kernels/backend.hpp"
+#include "kernels/tensor/extremes.hpp"
 #include "python/bindings/arrays.hpp"
 
 namespace fieldgrad::python {
@@ -64,10 +66,12 @@ class Call {
         const Var input =
             wanted.at(n) ? kept.variables.emplace_back(kept.tape.variable(given)) : given;
         if (wanted[n]) kept.ports.push_back(of_inputs_[n]);
-        inputs[inputs_[n]] = cast(input, network_->operations.input_type().value_or(input.type()));
+        const std::optional<Type> type = network_->operations.input_type();
+        inputs[inputs_[n]] =
+            !type ? input : cast(input.shape() == Shape{1} ? reshape(input, {}) : input, *type);
       }
       std::vector<Tensor> results;
-      for (const Var& output : network_->operations.evaluate(std::move(inputs), outputs_))
+      for (const Var& output : evaluate(inputs))
         results.push_back(unshared(kept.outputs.emplace_back(cast(output, type_)).value(), arrays));
       if (keeps) kept_ = std::move(kept);
       return results;
@@ -91,7 +95,10 @@ class Call {
       const Var loss =
           record("the caller's loss", Tensor::scalar(device_, 0), std::exchange(kept->outputs, {}),
                  [&](const Var&, const std::vector<bool>&) { return seeds; });
-      std::vector<Tensor> results = kept->tape.gradients(loss, kept->variables);
+      std::vector<Tensor> results;
+      if (!loss.is_constant()) results = kept->tape.gradients(loss, kept->variables);
+      while (results.size() < kept->variables.size())
+        results.push_back(zeros_like(kept->variables[results.size()].value()));
       kept.reset();
       for (Tensor& result : results) result = unshared(result, arrays);
       return results;
@@ -116,6 +123,20 @@ class Call {
     std::vector<Var> variables, outputs;
     std::vector<Port> ports;  // Of the variables.
   };
+
+  // Looking for NaN first would cost each call a pass, and void may hold it.
+  std::vector<Var> evaluate(const Inputs& inputs) const {
+    try {
+      return network_->operations.evaluate(inputs, outputs_);
+    } catch (const ConvergenceError& error) {
+      for (const auto& [name, input] : inputs) {
+        if (input.size() > 0 && extremes_of(input.value()).check != 0)
+          throw InputError(
+              fmt::format("{} holds NaN or infinity, and there is {}", name, error.what()));
+      }
+      throw;
+    }
+  }
 
   static void check_shape(const std::string& name, const Port& port, const Shape& given) {
     if (port.shape && given != outer_shape(*port.shape, port.layout))
@@ -209,7 +230,10 @@ void bind_calls(nb::module_& module) {
                  Network{shared, Ports(*job),
                          shared.run([&] { return Operations(job, shared.device); }), warm_start};
            })
-      .def_prop_ro("notes", [](const Network& network) { return network.operations.notes(); });
+      .def_prop_ro("notes",
+                   [](const Network& network) { return network.operations.outline().notes; })
+      .def_prop_ro("substeps",
+                   [](const Network& network) { return network.operations.outline().substeps; });
 
   nb::class_<Call>(module, "Call")
       .def(nb::init<std::shared_ptr<Network>, Names, std::map<std::string, double>, Names, bool,

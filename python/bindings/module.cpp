@@ -2,6 +2,8 @@
 #include <nanobind/stl/filesystem.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
+#include <omp.h>
+#include <pthread.h>
 
 #include "fdrnn/medium.hpp"
 #include "fieldgrad/io/gmsh.hpp"
@@ -116,6 +118,8 @@ NB_MODULE(_native, module) {
   using namespace fieldgrad::python;
   // A framework's caches outlive the module.
   nb::set_leak_warnings(false);
+  // A forked child would wait for OpenMP's threads, which it does not have. Both start new ones.
+  pthread_atfork([] { omp_pause_resource_all(omp_pause_soft); }, nullptr, nullptr);
   nb::register_exception_translator(translate);
   module.attr("version") = FIELDGRAD_VERSION;
   bind_devices(module);

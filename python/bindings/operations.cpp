@@ -204,9 +204,9 @@ void Operations::forget() {
       network_);
 }
 
-std::vector<std::string> Operations::notes() const {
+WaveOutline Operations::outline() const {
   const auto* waves = std::get_if<WaveNetwork>(&network_);
-  return waves != nullptr ? waves->outline().notes : Names();
+  return waves != nullptr ? waves->outline() : WaveOutline();
 }
 
 }  // namespace fieldgrad::python

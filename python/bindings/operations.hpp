@@ -50,7 +50,8 @@ class Operations {
   std::optional<Type> input_type() const;
   /// The next solves start from zero.
   void forget();
-  std::vector<std::string> notes() const;
+  /// Empty unless it is of waves.
+  WaveOutline outline() const;
 
  private:
   std::shared_ptr<const Job> job_;

@@ -21,7 +21,7 @@ def real_array(value: Any, name: str) -> Array:
     array = np.asarray(value)
     kind, size = array.dtype.kind, array.dtype.itemsize
     if kind not in "biuf":
-        held = type(value).__name__ if kind == "O" else array.dtype
+        held = type(value).__name__ if kind == "O" and not array.ndim else array.dtype
         raise UsageError(f"{name} must hold real numbers, but holds {held}")
     if kind == "b":
         return array.astype(np.uint8)
@@ -42,11 +42,25 @@ def plain(value: Any, name: str) -> Any:
         return value.item()
     if isinstance(value, numbers.Real) and not isinstance(value, np.generic):
         return float(value)
+    if getattr(value, "requires_grad", False) or type(value).__name__.endswith("Tracer"):
+        raise UsageError(
+            f"{name} is being differentiated or traced; give the problem a plain value, and pass "
+            "this one among the inputs of a function of fieldgrad.torch or fieldgrad.jax"
+        )
     array = real_array(value, name)
     return np.ascontiguousarray(array) if array.ndim else array.item()
 
 
-def plain_copy(value: Any, name: str) -> Any:
+def plain_copy(value: Any, name: str = "") -> Any:
+    """Of a problem, or of any part of one."""
+    if value is None or isinstance(value, str | int | float):
+        return value
+    if isinstance(value, Mapping):
+        return {key: plain_copy(each, f"{name}.{key}".lstrip(".")) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [plain_copy(each, f"{name}[{n}]") for n, each in enumerate(value)]
+    if isinstance(value, os.PathLike):
+        return value
     found = plain(value, name)
     return found.copy() if isinstance(found, np.ndarray) else found
 

@@ -1,4 +1,6 @@
 import re
+from functools import partial
+from typing import Any
 
 from . import _native
 from ._errors import UsageError
@@ -25,6 +27,11 @@ class Device:
         if threads < 0 or (threads and name != "cpu"):
             raise UsageError(f'threads = {threads} must be positive, and is for "cpu"')
         self._native = native_device(name, threads, stream)
+        self._arguments = name, threads
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        name, threads = self._arguments
+        return partial(Device, threads=threads), (name,)
 
     @property
     def name(self) -> str:

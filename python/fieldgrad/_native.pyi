@@ -59,6 +59,7 @@ class Ports:
 
 class Network:
     notes: list[str]
+    substeps: int
     def __init__(self, job: Job, device: Device, warm_start: bool, /) -> None: ...
 
 class Delivery(enum.Enum):

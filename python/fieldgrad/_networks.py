@@ -1,6 +1,7 @@
 """Problems whose values the differentiable functions can replace."""
 
-from typing import ClassVar, Unpack
+from functools import partial
+from typing import Any, ClassVar, Unpack
 
 from . import _native
 from ._arrays import Array, plain_copy, show
@@ -30,15 +31,23 @@ class Network:
         warm_start: bool = False,
         **keys: Unpack[Problem],
     ) -> None:
-        self._job = job_of(self._task, problem, keys, plain_copy)
+        if not isinstance(device, str):
+            raise TypeError('a network keeps its own memory pool; give a name such as "cpu"')
+        self._arguments = plain_copy(problem), plain_copy(keys)
+        self._job = job_of(self._task, *self._arguments)
         if (self._job.mesh is not None) != self._on_mesh:
             raise InputError(
                 f"a {type(self).__name__} needs a {'mesh' if self._on_mesh else 'grid'}"
             )
         self._ports = _native.Ports(self._job)
-        self._device = str(device)
+        self._device = device
         self._warm_start = warm_start
         self._instances: dict[tuple[str, int], _native.Network] = {}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        problem, keys = self._arguments
+        make = partial(type(self), device=self._device, warm_start=self._warm_start, **keys)
+        return make, (problem,)
 
     def shape_of(self, output: str) -> tuple[int, ...]:
         """The shape of an output, such as "nodal_values" or "traces"."""
@@ -100,3 +109,8 @@ class WaveNetwork(Network):
     def velocity(self) -> Array:
         """The survey's own, on its points."""
         return self._job.velocity()
+
+    @property
+    def substeps(self) -> int:
+        """The steps for each sample. Wavelets may have a value for each."""
+        return self._on(self._device, 0).substeps

@@ -1,6 +1,7 @@
 """What tasks return. docs/results.md gives the meaning of each name."""
 
 import json
+import os
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from . import _native
 from ._arrays import Array
+from ._detached import DetachedFields, DetachedOutcome
 from ._errors import UsageError
 from .keys import Path
 
@@ -19,6 +21,12 @@ def _with_arrays(value: Any) -> Any:
         first = first[0]
     numeric = first is not value and (first is None or isinstance(first, int | float))
     return np.array(value, dtype=float) if numeric else value
+
+
+def _ending_in(suffix: str, file: Path) -> Path:
+    if not os.fspath(file).lower().endswith(suffix):
+        raise UsageError(f"{file} must end in {suffix}")
+    return file
 
 
 class _Lazy:
@@ -33,6 +41,14 @@ class _Lazy:
 
     def __dir__(self) -> Iterable[str]:
         return {*super().__dir__(), *self._names()}
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(self.__dict__)
+        if "_fields" in state:
+            state["_fields"] = DetachedFields(state["_fields"])
+        if "_outcome" in state:
+            state["_outcome"] = DetachedOutcome(state["_outcome"], "_fields" not in state)
+        return state
 
     if not TYPE_CHECKING:
 
@@ -71,11 +87,12 @@ class Fields(_Lazy):
 
     def draw(self, file: Path, field: str, title: str = "") -> None:
         """Writes a PNG picture of a field."""
-        self._fields.draw(field, file, title)
+        self._fields.draw(field, _ending_in(".png", file), title)
 
-    def write(self, file: Path, fields: Sequence[str] | None = None) -> None:
+    def write(self, file: Path, fields: str | Sequence[str] | None = None) -> None:
         """Writes some fields, or all, for ParaView: as .vti for a grid, and .vtu for a mesh."""
-        self._fields.write(self._fields.names if fields is None else fields, file)
+        names = [fields] if isinstance(fields, str) else fields or self._fields.names
+        self._fields.write(names, _ending_in(".vtu" if self._fields.mesh else ".vti", file))
 
     def write_mesh(self, file: Path) -> None:
         """Writes the mesh for Gmsh."""
@@ -83,7 +100,7 @@ class Fields(_Lazy):
 
     def _mesh(self) -> _native.Mesh:
         if self._fields.mesh is None:
-            raise UsageError("this problem is on a grid, and has no mesh")
+            raise AttributeError("this problem is on a grid, and has no mesh")
         return self._fields.mesh
 
     def _names(self) -> Iterable[str]:

@@ -15,17 +15,15 @@ Base = Path | Mapping[str, Any] | None
 Progress = Callable[[int, float], object] | None
 
 
-def job_of(
-    task: str, base: Base, keys: Mapping[str, Any], simplify: Callable[[Any, str], Any] = plain
-) -> _native.Job:
+def job_of(task: str, base: Base, keys: Mapping[str, Any]) -> _native.Job:
     if "task" in keys:
         raise UsageError("the function sets the task; leave it out")
     if base is None or isinstance(base, Mapping):
         waves = {"physics": "acoustic"} if task == "simulate" else {}
-        return _native.Job("", {**waves, **(base or {}), **keys, "task": task}, simplify)
+        return _native.Job("", {**waves, **(base or {}), **keys, "task": task}, plain)
     if not isinstance(base, str | os.PathLike):
         raise UsageError(f"a problem is a path, a dict or keywords, not {type(base).__name__}")
-    return _native.Job(base, {**keys, "task": task}, simplify)
+    return _native.Job(base, {**keys, "task": task}, plain)
 
 
 def _run(

@@ -5,11 +5,15 @@ file, an array or a pathlib.Path does too. None leaves a key out.
 """
 
 import os
-from collections.abc import Sequence
-from typing import Any, Literal, TypedDict
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, TypedDict, TypeVar
 
 from numpy.typing import ArrayLike
 
+T = TypeVar("T")
+# A dict that is built apart from its call is not inferred as a TypedDict.
+Table = Mapping[str, Any] | T | None
+Tables = Table[T] | Sequence[T | Mapping[str, Any]]
 Path = str | os.PathLike[str]
 
 
@@ -186,22 +190,22 @@ class Output(TypedDict, total=False):
 
 class Problem(TypedDict, total=False):
     physics: Literal["heat", "elasticity", "thermoelasticity", "neo-hookean", "acoustic"]
-    plane: Literal["stress", "strain"]
+    plane: Literal["stress", "strain"] | None
     thickness: float
     area: float
     reference_temperature: float
     boundary: Literal["periodic", "prescribed"]
     cases: Sequence[str]
-    grid: Grid
-    mesh: Mesh
-    material: Material | Sequence[Material]
-    fix: Fix | Sequence[Fix]
-    load: Load | Sequence[Load]
-    solver: Solver
+    grid: Table[Grid]
+    mesh: Table[Mesh]
+    material: Tables[Material]
+    fix: Tables[Fix]
+    load: Tables[Load]
+    solver: Table[Solver]
     exact: dict[str, Values]
-    wave: Wave
-    shot: Shot | Sequence[Shot]
-    measured: Measured
-    experiment: Sequence[Experiment]
-    optimizer: Optimizer
-    output: Output
+    wave: Table[Wave]
+    shot: Tables[Shot]
+    measured: Table[Measured]
+    experiment: Tables[Experiment]
+    optimizer: Table[Optimizer]
+    output: Table[Output]

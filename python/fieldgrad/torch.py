@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch.autograd.function import once_differentiable
 from torch.utils.dlpack import to_dlpack
 
 from ._arrays import real_array
@@ -48,6 +47,18 @@ def _run(
     return call, call.forward(capsules, wanted)
 
 
+class _Final(torch.autograd.Function):
+    """Ties a gradient to what it depends on, so that its own derivative fails and is not zero."""
+
+    @staticmethod
+    def forward(ctx: Any, gradient: torch.Tensor, *_: torch.Tensor | None) -> torch.Tensor:
+        return gradient.detach()
+
+    @staticmethod
+    def backward(ctx: Any, *_: torch.Tensor) -> Any:
+        raise NotImplementedError("fieldgrad cannot differentiate twice, or in forward mode")
+
+
 class _Operation(torch.autograd.Function):
     @staticmethod
     def forward(ctx: Any, operation: Operation, wanted: list[bool], *tensors: torch.Tensor) -> Any:
@@ -60,7 +71,6 @@ class _Operation(torch.autograd.Function):
         return results
 
     @staticmethod
-    @once_differentiable
     def backward(ctx: Any, *gradients: torch.Tensor | None) -> Any:
         operation, tensors = ctx.operation, ctx.saved_tensors[: len(ctx.wanted)]
         call = ctx.call if ctx.call.is_ready else _run(operation, ctx.wanted, tensors)[0]
@@ -68,8 +78,10 @@ class _Operation(torch.autograd.Function):
             None if gradient is None else _capsule(gradient, operation.has_components(name, True))
             for name, gradient in zip(operation.outputs, gradients, strict=True)
         ]
-        found = map(torch.from_dlpack, call.backward(seeds))
-        return None, None, *(next(found) if wanted else None for wanted in ctx.wanted)
+        found = [torch.from_dlpack(view) for view in call.backward(seeds)]
+        if torch.is_grad_enabled():
+            found = [_Final.apply(each, *tensors, *gradients) for each in found]
+        return None, None, *(found.pop(0) if wanted else None for wanted in ctx.wanted)
 
 
 def _apply(operation: Operation, values: list[Any]) -> Sequence[torch.Tensor]:

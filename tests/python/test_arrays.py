@@ -82,6 +82,7 @@ def test_later_changes_of_the_callers_arrays_reach_no_result_or_network():
         ({E: np.ma.masked_less(near_one(3, 4), 1)}, "nan"),
         ({E: "1 + x"}, "real numbers"),
         ({"E": 1}, "material"),
+        ({"fix[0].ux": np.nan}, r"fix\[0\].ux holds NaN"),
     ],
 )
 def test_wrong_inputs_are_named(inputs, message):

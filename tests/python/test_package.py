@@ -50,6 +50,17 @@ print(float(k.grad.sum()))"""
     assert float(python(tmp_path, "-c", script)) == pytest.approx(2, rel=1e-4)
 
 
+def test_a_forked_child_can_solve(tmp_path):
+    script = """import multiprocessing, fieldgrad as fg
+def cube(k):
+    grid = dict(cells=[50] * 3, spacing=1)
+    return fg.homogenize(physics="heat", grid=grid, material=dict(conductivity=k), device="cpu")
+cube(1)
+with multiprocessing.get_context("fork").Pool(2) as pool:
+    print(sum(each.effective[0, 0] for each in pool.map_async(cube, [2, 3]).get(100)))"""
+    assert float(python(tmp_path, "-c", script)) == pytest.approx(5)
+
+
 def test_the_interpreter_outlives_a_lack_of_memory(tmp_path):
     script = """import resource, fieldgrad as fg
 def cube(n):

@@ -1,4 +1,6 @@
 import _thread
+import copy
+import pickle
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -103,6 +105,34 @@ def test_waves_take_arrays_for_positions_wavelets_and_traces():
         measured={"traces": fg.simulate(arrays, material={"velocity": 1.1}).traces},
     )
     np.testing.assert_allclose(found.velocity, 1.1, rtol=1e-4)
+
+
+def test_a_run_in_pieces_is_the_whole_run():
+    whole, piece = (
+        fg.WaveNetwork(survey(samples=n, substeps=3, precision="double")) for n in (90, 30)
+    )
+    for each, error in ((1, 1e-3), (piece.substeps, 1e-12)):
+        pulse = np.exp(-(((np.arange(90 * each) / each - 33) / 9) ** 2))
+        state, parts = None, []
+        for part in np.split(pulse, 3):
+            traces, state = fgn.evaluate(
+                piece, ["traces", "state"], {"wavelets": part, "state": state}
+            )
+            parts.append(traces)
+        expected = fgn.propagate(whole, wavelets=pulse)
+        assert np.linalg.norm(np.concatenate(parts, -1) - expected) < error * np.linalg.norm(
+            expected
+        )
+
+
+def test_results_and_networks_can_be_pickled():
+    problem = meshed(plate())
+    first = fg.solve(problem)
+    network = fg.MeshNetwork(problem, mesh={"nodes": first.nodes, "elements": first.elements})
+    result, network = copy.deepcopy(pickle.loads(pickle.dumps((first, network))))
+    for name in ("stress", "reactions", "elements"):
+        np.testing.assert_array_equal(getattr(result, name), getattr(first, name))
+    np.testing.assert_allclose(fgn.solve(network), first.displacement, atol=1e-12)
 
 
 def test_notes_are_warnings():

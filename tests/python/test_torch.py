@@ -57,6 +57,17 @@ def test_mixed_devices_and_second_derivatives_raise():
     with pytest.raises(fg.UsageError, match=r"E is on meta, but nodal_values is on cpu"):
         fgt.stiffness_product(network, torch.ones(4, 5, 2), {E: torch.ones(3, 4, device="meta")})
     modulus = torch.tensor(near_one(3, 4), requires_grad=True)
-    loss = fgt.solve(network, {E: modulus}).square().sum()
-    with pytest.raises(RuntimeError, match="differentiate twice"):
-        torch.autograd.grad(loss, modulus, create_graph=True)[0].sum().backward()
+    for second in (torch.autograd.functional.hessian, torch.autograd.functional.jvp):
+        with pytest.raises(NotImplementedError, match="differentiate twice"):
+            second(lambda e: fgt.solve(network, {E: e}).sum(), modulus.mean())
+
+
+def test_one_entry_serves_as_a_number_and_an_unused_input_has_no_gradient():
+    network, modulus = fg.VoxelNetwork(plate()), torch.ones(1, requires_grad=True)
+    fgt.evaluate(network, ["free_values"], {E: modulus})[0].sum().backward()
+    assert modulus.grad == 0
+    total = fgt.solve(network, {E: modulus}).sum()
+    total.backward()
+    torch.testing.assert_close(modulus.grad[0], -total)
+    with pytest.raises(fg.UsageError, match="among the inputs"):
+        fg.solve(plate(material={"E": modulus, "nu": 0.3}))

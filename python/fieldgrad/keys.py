@@ -6,14 +6,14 @@ file, an array or a pathlib.Path does too. None leaves a key out.
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypedDict, TypeVar
+from typing import Any, Literal, TypeAlias, TypedDict, TypeVar
 
 from numpy.typing import ArrayLike
 
 T = TypeVar("T")
 # A dict that is built apart from its call is not inferred as a TypedDict.
-Table = Mapping[str, Any] | T | None
-Tables = Table[T] | Sequence[T | Mapping[str, Any]]
+Table: TypeAlias = Mapping[str, Any] | T | None
+Tables: TypeAlias = Table[T] | Sequence[T | Mapping[str, Any]]
 Path = str | os.PathLike[str]
 
 

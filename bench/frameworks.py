@@ -78,17 +78,20 @@ def least_seconds(work: Callable[[], object]) -> float:
 
 
 def callers(
-    network: fg.Network, output: str, inputs: dict[str, Any], gradient: bool
+    network: fg.Network, in_jax: fg.Network, output: str, inputs: dict[str, Any], gradient: bool
 ) -> Iterator[tuple[str, Callable[[], object]]]:
     tensors = {key: torch.from_numpy(each).requires_grad_(gradient) for key, each in inputs.items()}
-    arrays = {key: jax.numpy.asarray(each) for key, each in inputs.items()}
+    arrays = {
+        key: jax.numpy.asarray(np.moveaxis(each, -1, 0) if key == "nodal_values" else each)
+        for key, each in inputs.items()
+    }
 
     def in_torch() -> object:
         (result,) = fieldgrad.torch.evaluate(network, [output], tensors)
         return gradient and torch.autograd.grad(result, list(tensors.values()), result.detach())
 
     def forward(given: dict[str, jax.Array]) -> jax.Array:
-        return fieldgrad.jax.evaluate(network, [output], given)[0]
+        return fieldgrad.jax.evaluate(in_jax, [output], given)[0]
 
     def backward(given: dict[str, jax.Array]) -> Any:
         result, pull = jax.vjp(forward, given)
@@ -105,7 +108,7 @@ def compare(name: str, size: int, folder: Path) -> None:
     (text, kind), output = problem_of(name, size), OPERATIONS[name][0]
     file = folder / "problem.toml"
     file.write_text(text)
-    network = kind(file, device="cpu")
+    network, in_jax = (kind(file, device="cpu", components_first=first) for first in (False, True))
     inputs = inputs_of(name, network)
     for key, array in inputs.items():
         np.save(folder / f"{key}.npy", array)
@@ -119,7 +122,7 @@ def compare(name: str, size: int, folder: Path) -> None:
             output,
             *["--gradient"] * gradient,
         ]
-        works, own = dict(callers(network, output, inputs, gradient)), math.inf
+        works, own = dict(callers(network, in_jax, output, inputs, gradient)), math.inf
         times = dict.fromkeys(works, math.inf)
         for _ in range(ROUNDS):
             own = min(own, json.loads(subprocess.check_output(command))["seconds"])

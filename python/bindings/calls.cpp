@@ -210,7 +210,7 @@ void bind_calls(nb::module_& module) {
       .value("on_host", Delivery::on_host);
 
   nb::class_<Ports>(module, "Ports")
-      .def(nb::init<const Job&>())
+      .def(nb::init<const Job&, bool>())
       .def_ro("cells", &Ports::cells)
       .def_ro("nodes", &Ports::nodes)
       .def("shape_of",
@@ -224,11 +224,11 @@ void bind_calls(nb::module_& module) {
 
   nb::class_<Network>(module, "Network")
       .def("__init__",
-           [](Network* self, const std::shared_ptr<const Job>& job, const SharedDevice& shared,
-              bool warm_start) {
+           [](Network* self, const std::shared_ptr<const Job>& job, const Ports& ports,
+              const SharedDevice& shared, bool warm_start) {
              new (self)
-                 Network{shared, Ports(*job),
-                         shared.run([&] { return Operations(job, shared.device); }), warm_start};
+                 Network{shared, ports, shared.run([&] { return Operations(job, shared.device); }),
+                         warm_start};
            })
       .def_prop_ro("notes",
                    [](const Network& network) { return network.operations.outline().notes; })

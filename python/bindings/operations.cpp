@@ -81,7 +81,8 @@ std::vector<Var> evaluate_on(WaveNetwork& network, Inputs& inputs, const Names& 
 
 }  // namespace
 
-Ports::Ports(const Job& job) {
+Ports::Ports(const Job& job, bool components_first)
+    : of_vectors_(components_first ? Layout::plain : Layout::components) {
   if (job.waves) {
     add_waves(job.waves->survey);
     return;
@@ -125,7 +126,7 @@ void Ports::add_properties(const Job& job, Index dimension) {
 
 void Ports::add_fields(const Job& job, Index dimension) {
   const Physics physics = job.problem.physics;
-  const Port vector{Layout::components, with_first(dimension, nodes)};
+  const Port vector{of_vectors_, with_first(dimension, nodes)};
   const Port scalar{Layout::one_component, with_first(1, nodes)};
   const Port& nodal = physics == Physics::heat ? scalar : vector;
   const Index fixes = std::ssize(job.problem.fixes);
@@ -134,14 +135,14 @@ void Ports::add_fields(const Job& job, Index dimension) {
     outputs_[name] = nodal;
   if (physics != Physics::heat) {
     outputs_["displacement"] = vector;
-    outputs_["stress"] = outputs_["strain"] = {Layout::components,
-                                               with_first(dimension * (dimension + 1) / 2, cells)};
+    outputs_["stress"] =
+        outputs_["strain"] = {of_vectors_, with_first(dimension * (dimension + 1) / 2, cells)};
     outputs_["reactions"].shape = {fixes, dimension};
   }
   if (physics == Physics::heat || physics == Physics::thermoelasticity) {
     outputs_["temperature"] = scalar;
     outputs_["heat_flux"] =
-        outputs_["temperature_gradient"] = {Layout::components, with_first(dimension, cells)};
+        outputs_["temperature_gradient"] = {of_vectors_, with_first(dimension, cells)};
     outputs_["heat_flows"].shape = Shape{fixes};
   }
   if (!job.mesh) return;

@@ -21,7 +21,8 @@ struct Port {
 /// What is known of a problem's arrays before any is on a device.
 class Ports {
  public:
-  explicit Ports(const Job& job);
+  /// With `components_first` the caller has them as we do.
+  explicit Ports(const Job& job, bool components_first = false);
 
   Port input(const std::string& name) const;
   /// Throws UsageError, listing those there are.
@@ -35,6 +36,7 @@ class Ports {
   void add_properties(const Job& job, Index dimension);
   void add_fields(const Job& job, Index dimension);
 
+  Layout of_vectors_;
   std::map<std::string, Port> inputs_, outputs_;
 };
 

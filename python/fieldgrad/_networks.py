@@ -16,7 +16,8 @@ class Network:
 
     It runs on the device of its PyTorch or JAX inputs, and on `device` for NumPy's. With
     `warm_start` each solve starts from the last, which saves iterations in a training loop, but
-    makes its last digits depend on the calls before it.
+    makes its last digits depend on the calls before it. With `components_first`, the vectors and
+    tensors of its functions are (component, z, y, x), which spares JAX their transposition.
     """
 
     _task: ClassVar[str] = "solve"
@@ -29,24 +30,32 @@ class Network:
         *,
         device: str = "auto",
         warm_start: bool = False,
+        components_first: bool = False,
         **keys: Unpack[Problem],
     ) -> None:
         if not isinstance(device, str):
             raise TypeError('a network keeps its own memory pool; give a name such as "cpu"')
         self._arguments = plain_copy(problem), plain_copy(keys)
         self._job = job_of(self._task, *self._arguments)
+        self._components_first = components_first
         if (self._job.mesh is not None) != self._on_mesh:
             raise InputError(
                 f"a {type(self).__name__} needs a {'mesh' if self._on_mesh else 'grid'}"
             )
-        self._ports = _native.Ports(self._job)
+        self._ports = _native.Ports(self._job, components_first)
         self._device = device
         self._warm_start = warm_start
         self._instances: dict[tuple[str, int], _native.Network] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         problem, keys = self._arguments
-        make = partial(type(self), device=self._device, warm_start=self._warm_start, **keys)
+        make = partial(
+            type(self),
+            device=self._device,
+            warm_start=self._warm_start,
+            components_first=self._components_first,
+            **keys,
+        )
         return make, (problem,)
 
     def shape_of(self, output: str) -> tuple[int, ...]:
@@ -66,7 +75,7 @@ class Network:
     def _on(self, device: str, stream: int) -> _native.Network:
         if (found := self._instances.get((device, stream))) is None:
             place = native_device(device, stream=stream)
-            found = _native.Network(self._job, place, self._warm_start)
+            found = _native.Network(self._job, self._ports, place, self._warm_start)
             first, self._instances[device, stream] = not self._instances, found
             show(found.notes if first else (), 1)
         return found

@@ -47,6 +47,14 @@ def test_gradients_hold_under_vmap_scan_checkpoint_and_repeated_pullbacks():
     np.testing.assert_allclose(jax.jacrev(loss)(moduli[0]), expected[0], rtol=1e-12)
 
 
+def test_components_may_come_first():
+    first, u = fg.VoxelNetwork(plate(), components_first=True), near_one(4, 5, 2)
+    product = jax.jit(partial(fgj.stiffness_product, first))
+    expected = np.moveaxis(fgn.stiffness_product(network, u), -1, 0)
+    np.testing.assert_array_equal(product(np.moveaxis(u, -1, 0)), expected)
+    check_grads(product, [expected], order=1, modes=["rev"])
+
+
 def test_without_x64_all_is_float32():
     expected = jax.grad(loss)(near_one(3, 4))
     with jax.enable_x64(False):

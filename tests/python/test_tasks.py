@@ -1,6 +1,7 @@
 import _thread
 import copy
 import pickle
+import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -164,13 +165,15 @@ def test_errors_have_fitting_types_and_leave_all_working(keys, error, message):
 
 
 def test_another_thread_runs_and_can_interrupt():
-    endless = survey(samples=20_000_000) | {"grid": {"points": [900, 900], "spacing": 1}}
+    endless = survey(samples=2_000_000) | {"grid": {"points": [900, 900], "spacing": 1}}
     endless["shot"] = {"sources": [1, 1], "receivers": [2, 2]}
+    # A process that starts in the background ignores this signal.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     threading.Timer(0.5, _thread.interrupt_main).start()
     start = time.monotonic()
     with pytest.raises(KeyboardInterrupt):
         fg.simulate(endless)
-    assert time.monotonic() - start < 60  # It would take hours.
+    assert time.monotonic() - start < 60  # It would take minutes.
 
 
 def test_threads_may_share_a_device_and_a_network():

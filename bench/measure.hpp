@@ -44,7 +44,8 @@ double least_seconds(const Device& device, const Work& work) {
   work();
   double least = INFINITY;
   Stopwatch watch;
-  for (double calls = 0, spent = 0; calls < 3 || spent < 0.4; ++calls) {
+  double spent = 0;
+  for (int calls = 0; calls < 3 || spent < 0.4; ++calls) {
     work();
     device.synchronize();
     const double seconds = watch.lap();

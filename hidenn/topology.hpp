@@ -26,7 +26,7 @@ class Topology {
   Index neighbour(Index cell, int face) const { return neighbours_[cell * 2 * dimension() + face]; }
 
   /// Such as "element 12 at (0.1, 2)".
-  std::string describe_cell(Index cell) const;
+  std::string describe_cell(Index index) const;
   std::string describe(const Vector3d& point) const;
   /// Such as "x from 0 to 1, y from 0 to 2".
   std::string describe_extent() const;
@@ -40,7 +40,7 @@ class Topology {
 
  private:
   void check_blocks() const;
-  void orient(Index cell);
+  void orient(Index index);
   void find_neighbours(const Device& host);
 
   std::vector<std::int32_t> block_;  // Of each cell.

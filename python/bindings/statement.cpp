@@ -20,7 +20,8 @@ class Translator {
       const std::string name = nb::str(key).c_str();
       table.erase(name);
       toml::array one;
-      if (!value.is_none()) append(one, value, path.empty() ? name : path + "." + name, depth + 1);
+      if (!value.is_none())
+        append(one, value, path.empty() ? name : fmt::format("{}.{}", path, name), depth + 1);
       for (toml::node& node : one) {
         const toml::node* file =
             name == "file" && node.is_table() ? node.as_table()->get(name) : nullptr;

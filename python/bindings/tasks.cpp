@@ -79,7 +79,7 @@ class Run {
 
  private:
   template <class... Figures>
-  void describe(Figures... figures) {
+  void describe(const Figures&... figures) {
     out_.figures = [job = owner_, device = device_, figures...] {
       return to_json(*job, device, figures...);
     };

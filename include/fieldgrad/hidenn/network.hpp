@@ -43,7 +43,7 @@ class MeshBody;
 class MeshNetwork {
  public:
   /// The problem has no grid. Throws InputError.
-  MeshNetwork(const Mesh& mesh, const Problem& problem, const Device& device,
+  MeshNetwork(const Mesh& mesh, const Problem& stated, const Device& device,
               const SolverOptions& options = {});
 
   /// The mesh's own.
@@ -64,8 +64,8 @@ class MeshNetwork {
   Var potential_energy(const Var& nodal_values, const Inputs& inputs = {});
   /// The values, with the prescribed ones in their places.
   Var with_supports(const Var& nodal_values, const Inputs& inputs = {});
-  /// Of each cell: negative if it is inside out, and zero for void.
-  Var volumes(const Var& positions) const;
+  /// Of each cell, at those positions: negative if it is inside out, and zero for void.
+  Var volumes(const Var& moved) const;
 
   /// One of its own responses off the tape, for output.
   MeshFields fields(const Response& response) const;

@@ -14,7 +14,7 @@ MeshSolution solve(const Mesh& mesh, const Problem& problem,
                    const Device& device = Device::automatic(), const SolverOptions& options = {});
 
 /// The same for a network, at its inputs.
-MeshSolution solution_of(MeshNetwork& network, const Inputs& inputs = {});
+MeshSolution solution_of(MeshNetwork& network, const Inputs& given = {});
 
 struct MeshIdentified : Identification {
   /// For each experiment.

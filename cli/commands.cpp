@@ -26,17 +26,11 @@ std::string picture_name(const OutputChoice& choice) {
 
 const char* vtk_name(const Job& job) { return job.mesh ? "fields.vtu" : "fields.vti"; }
 
-Grid grid_of(const Fields& fields) { return fields.grid(); }
-Grid grid_of(const MeshFields& /*fields*/) { return {}; }
-
 Outline outline_of(const Job& job, const Device& device) {
   const SolverOptions& solver = job.options.solver;
   if (job.task == Task::homogenize) return check_homogenize(job.problem, device, job.options);
-  if (job.task == Task::adapt) {
-    AdaptOptions options = job.adapt;
-    options.solver = solver;
-    return check_adapt(job.mesh, job.problem, device, options);
-  }
+  if (job.task == Task::adapt)
+    return check_adapt(job.mesh, job.problem, device, job.adapt_options());
   return job.on_domain([&](const auto&... domain) {
     return fits(job.task) ? check_identify(domain..., job.unknowns, job.experiments, device,
                                            job.identify_options())
@@ -116,8 +110,7 @@ class Run {
   }
 
   void run_adapt() {
-    AdaptOptions options = job_.adapt;
-    options.solver = job_.options.solver;
+    AdaptOptions options = job_.adapt_options();
     follow(options.solver, options.progress, "energy");
     const Adapted result = adapt(job_.mesh, job_.problem, device_, options);
     const Mesh& mesh = result.solution.mesh();

@@ -191,9 +191,10 @@ void WaveFitModel::set_band(double top) {
   };
   wavelets_ = std::isfinite(top) ? Tensor::from(device_, in_band(wavelet_samples())) : Tensor();
   const NdArray target = in_band(misfit_.change());
-  const bool needs_start = options_.estimate_wavelet || measured_.baseline || measured_.normalise;
+  const bool needs_filter = options_.estimate_wavelet && !filter_;
+  const bool needs_start = needs_filter || measured_.baseline || measured_.normalise;
   Var start = needs_start ? cast(unfiltered(network_.velocity()), Type::float64) : Var();
-  if (options_.estimate_wavelet && !filter_) {
+  if (needs_filter) {
     const NdArray seen = misfit_.filled(measured_.baseline ? measured_.baseline : measured_.traces);
     filter_.emplace(survey_, lag_between(misfit_.windowed(shortened(start).value().to_host()),
                                          misfit_.windowed(seen)));

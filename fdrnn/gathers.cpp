@@ -6,6 +6,7 @@
 #include <cmath>
 #include <map>
 
+#include "fdrnn/medium.hpp"
 #include "fieldgrad/error.hpp"
 #include "kernels/text.hpp"
 
@@ -167,8 +168,7 @@ NdArray gathers_of(const Segy& segy, int dimension, Survey& survey, Notes& notes
   if (survey.shots.empty()) check_axes(kept, dimension, survey.grid, notes);
   const Slots slots = survey.shots.empty() ? take_shots(kept, dimension, survey)
                                            : match_shots(kept, survey, positioned, notes);
-  Index receivers = 0;
-  for (const auto& [shot, n] : slots) receivers = std::max(receivers, n + 1);
+  const Index receivers = most_receivers_of(survey);
   NdArray traces({std::ssize(survey.shots), receivers, survey.samples}, Type::float32);
   std::ranges::fill(traces.values<float>(), NAN);
   for (Index n = 0; n < std::ssize(slots); ++n) {

@@ -79,9 +79,10 @@ class WaveFit {
     model_.set_band(INFINITY);
     const Var traces = model_.traces(velocity());
     const Var r = model_.misfit().residuals(traces, {});
-    if (parameters_.has_fields() && std::sqrt(2 * half_square(r)) > 100 * clean * model_.signal())
+    const double misfit = half_square(r);
+    if (parameters_.has_fields() && std::sqrt(2 * misfit) > 100 * clean * model_.signal())
       notes_ = model_.misfit().diagnose(traces);
-    history_ = {half_square(r) / variance_};
+    history_ = {misfit / variance_};
     tops_ = {INFINITY};
     std::vector<double> numbers = fingerprint_of(r, model_.signal(), parameters_, options_.fit);
     numbers.insert(numbers.end(), options_.bands.begin(), options_.bands.end());

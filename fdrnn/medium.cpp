@@ -153,6 +153,12 @@ NdArray velocity_of(const Survey& survey, const PointGrid& grid) {
   return velocity;
 }
 
+Index most_receivers_of(const Survey& survey) {
+  Index most = 0;
+  for (const Shot& shot : survey.shots) most = std::max(most, std::ssize(shot.receivers));
+  return most;
+}
+
 std::string describe_point(const PointGrid& grid, Index index) {
   Point point{};
   for (int d = 0; d < grid.dimension(); index /= grid.points[d++])

@@ -22,4 +22,7 @@ std::string describe_point(const PointGrid& grid, Index index);
 /// Such as "x from 0 to 1, y from 0 to 2".
 std::string describe_box(const std::vector<double>& lowest, const std::vector<double>& highest);
 
+/// Of any one shot.
+Index most_receivers_of(const Survey& survey);
+
 }  // namespace fieldgrad

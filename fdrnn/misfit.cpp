@@ -4,6 +4,7 @@
 
 #include <numbers>
 
+#include "fdrnn/medium.hpp"
 #include "fdrnn/signals.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
@@ -63,9 +64,7 @@ void check(const Survey& survey, const MeasuredTraces& measured, const Shape& sh
 TraceMisfit::TraceMisfit(const Survey& survey, const MeasuredTraces& measured,
                          const WaveOutline& outline, const Device& device)
     : measured_(measured), device_(device) {
-  Index receivers = 0;
-  for (const Shot& shot : survey.shots) receivers = std::max(receivers, std::ssize(shot.receivers));
-  check(survey, measured, {std::ssize(survey.shots), receivers, survey.samples});
+  check(survey, measured, {std::ssize(survey.shots), most_receivers_of(survey), survey.samples});
   weigh(survey, outline);
   const NdArray data = change();
   Var weighted = within_window(Tensor::from(device, data));

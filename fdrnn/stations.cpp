@@ -195,10 +195,9 @@ Channels upload(const LinkList& list, const std::vector<Index>& tiles, const Dev
 
 Stations::Stations(const Survey& survey, const PointGrid& grid, const WaveLattice& lattice,
                    const Device& device, Type precision) {
-  for (const Shot& shot : survey.shots)
-    most_receivers = std::max(most_receivers, std::ssize(shot.receivers));
   const Placer placer(survey, grid, lattice);
   const LinkList emitting = placer.place(&Shot::sources, "source", 0);
+  most_receivers = most_receivers_of(survey);
   const LinkList listening = placer.place(&Shot::receivers, "receiver", most_receivers);
   std::vector<Index> tiles = emitting.tiles;
   tiles.insert(tiles.end(), listening.tiles.begin(), listening.tiles.end());

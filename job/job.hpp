@@ -62,6 +62,11 @@ struct Job {
     return mesh ? work(mesh, problem) : work(problem);
   }
 
+  AdaptOptions adapt_options() const {
+    AdaptOptions all = adapt;
+    all.solver = options.solver;
+    return all;
+  }
   IdentifyOptions identify_options() const { return {method, fit, options.solver}; }
 };
 

@@ -11,7 +11,11 @@ namespace fieldgrad {
 /// Raise it when a key changes its meaning or goes away.
 inline constexpr int result_format_version = 1;
 
-// `grid` is empty for a mesh.
+/// It is empty for a mesh.
+inline Grid grid_of(const Fields& fields) { return fields.grid(); }
+inline Grid grid_of(const MeshFields& /*fields*/) { return {}; }
+
+// `grid` is as from `grid_of`.
 nlohmann::ordered_json to_json(const Job& job, const Device& device, const Grid& grid,
                                const SolveFigures& solution,
                                const std::vector<Statistics>& statistics, bool converged);

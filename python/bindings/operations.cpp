@@ -102,10 +102,8 @@ Ports::Ports(const Job& job, bool components_first)
 void Ports::add_waves(const Survey& survey) {
   const PointGrid grid = resolved_grid(survey);
   const Index shots = std::ssize(survey.shots);
-  Index receivers = 0;
-  for (const Shot& shot : survey.shots) receivers = std::max(receivers, std::ssize(shot.receivers));
   cells = nodes = grid.shape();
-  outputs_["traces"].shape = {shots, receivers, survey.samples};
+  outputs_["traces"].shape = {shots, most_receivers_of(survey), survey.samples};
   outputs_["field"].shape = with_first(shots, nodes);
   inputs_["state"].shape = outputs_["state"].shape =
       state_shape_of(lattice_of(survey, grid), shots);

@@ -48,9 +48,6 @@ struct Outcome {
   std::string failure{};
 };
 
-Grid grid_of(const Fields& fields) { return fields.grid(); }
-Grid grid_of(const MeshFields& /*fields*/) { return {}; }
-
 class Run {
  public:
   Run(std::shared_ptr<const Job> job, const SharedDevice& shared, Report report,
@@ -146,8 +143,7 @@ class Run {
   }
 
   void run_adapt() {
-    AdaptOptions options = job_.adapt;
-    options.solver = job_.options.solver;
+    AdaptOptions options = job_.adapt_options();
     options.progress = progress();
     const Adapted result = adapt(job_.mesh, job_.problem, device_, options);
     out_.notes = result.solution.notes;

@@ -8,8 +8,9 @@ namespace {
 
 const std::vector<std::string_view> task_names{"solve",    "homogenize", "identify",
                                                "gradient", "adapt",      "simulate"};
-const std::vector<std::string_view> physics_names{"heat", "elasticity", "thermoelasticity",
-                                                  "neo-hookean", "acoustic"};
+const std::vector<std::string_view> physics_names{"heat",        "elasticity", "thermoelasticity",
+                                                  "neo-hookean", "acoustic",   "elastic-wave"};
+constexpr std::size_t first_of_waves = 4;
 
 void read_solver(const Entry& solver, Job& job) {
   solver.allow({"tolerance", "iterations", "steps", "method", "gauss_points"});
@@ -83,8 +84,9 @@ OutputChoice meaningful(OutputChoice choice, const Job& job, const Identificatio
 
 std::string_view name_of(Task task) { return task_names[static_cast<std::size_t>(task)]; }
 std::string_view physics_of(const Job& job) {
-  return job.waves ? physics_names.back()
-                   : physics_names[static_cast<std::size_t>(job.problem.physics)];
+  return physics_names[job.waves
+                           ? first_of_waves + static_cast<std::size_t>(job.waves->survey.physics)
+                           : static_cast<std::size_t>(job.problem.physics)];
 }
 
 Job read_job(const std::filesystem::path& file) {
@@ -98,13 +100,13 @@ Job read_job(const Statement& statement) {
   Problem& problem = job.problem;
   const Entry root(statement, problem.sources);
   if (root["task"]) job.task = static_cast<Task>(root["task"].choice(task_names));
-  const bool waves =
-      root["physics"] && root["physics"].choice(physics_names) + 1 == physics_names.size();
+  const std::size_t physics = root["physics"] ? root["physics"].choice(physics_names) : 0;
+  const bool waves = physics >= first_of_waves;
   if (waves && !root["task"]) job.task = Task::simulate;
   if (!fits(job.task) && root["physics"] && waves != (job.task == Task::simulate))
     root["task"].refuse(
         waves ? "is not for waves, which take \"simulate\", \"gradient\" and \"identify\""
-              : "is for physics = \"acoustic\"; use \"solve\"");
+              : "is for physics = \"acoustic\" or \"elastic-wave\"; use \"solve\"");
   for (const char* key : {"measured", "experiment", "optimizer"}) {
     if (root[key] && !fits(job.task) &&
         (job.task != Task::adapt || key != std::string("optimizer")))
@@ -115,6 +117,7 @@ Job read_job(const Statement& statement) {
   }
   ProblemReader reader(job);
   if (waves) {
+    job.waves.emplace().survey.physics = static_cast<WavePhysics>(physics - first_of_waves);
     read_survey(root, reader, job);
     return job;
   }

@@ -259,7 +259,7 @@ class SurveyReader {
 }  // namespace
 
 void read_survey(const Entry& root, ProblemReader& reader, Job& job) {
-  SurveyReader(reader, job, job.waves.emplace()).read(root);
+  SurveyReader(reader, job, *job.waves).read(root);
 }
 
 }  // namespace fieldgrad

@@ -23,13 +23,22 @@ struct PointGrid {
   Shape shape() const { return {points.rbegin(), points.rend()}; }
 };
 
+enum class WavePhysics { acoustic, elastic };
+
 /// It fills the points that satisfy `where`, or all. Later ones win.
 struct WaveMaterial {
   std::string where{};
-  Value velocity{};
+  /// The first for acoustic waves, and the others for elastic ones. A fluid has a `vs` of zero.
+  Value velocity{}, vp{}, vs{};
+  /// For acoustic waves it may be left out of all materials, and is then one.
+  Value density{};
+  /// From zero, for a void, to one. It scales inertia and stiffness alike.
+  Value indicator{};
+  /// In place of all values.
+  bool is_void = false;
 };
 
-/// At a free side the field is zero, and at a rigid one its slope.
+/// At a free side a pressure or a traction is zero, and at a rigid one the motion.
 enum class Side { absorbing, free, rigid };
 
 /// Give one of the first three.
@@ -51,6 +60,9 @@ struct Receiver {
   std::vector<double> position{};
   /// It takes the mean over a box of these sides. Empty for a point.
   std::vector<double> size{};
+  /// For elastic waves: it records the displacement along this, and not each component. Either all
+  /// of a survey's receivers have one, or none.
+  std::vector<double> direction{};
 };
 
 struct Source {
@@ -62,6 +74,10 @@ struct Source {
   double amplitude = 1;
   /// In place of the survey's.
   Wavelet wavelet{};
+  /// For elastic waves, give one of these. The wavelet multiplies a force, or is an isotropic
+  /// moment.
+  std::vector<double> force{};
+  bool explosive = false;
 };
 
 struct Shot {
@@ -70,6 +86,7 @@ struct Shot {
 };
 
 struct Survey {
+  WavePhysics physics = WavePhysics::acoustic;
   PointGrid grid{};
   std::vector<WaveMaterial> materials{};
   /// Between samples, and their number.
@@ -80,6 +97,9 @@ struct Survey {
 
   /// In space: 2, 4, 6 or 8.
   int order = 4;
+  /// In place of that, for acoustic waves in one density: the second difference's weights of the
+  /// neighbours at 1 to 4 points. The centre's is what makes the sum zero.
+  std::vector<double> stencil{};
   /// In the order xmin, xmax, ymin, ymax, zmin, zmax.
   std::array<Side, 6> sides{};
   /// The points of each absorbing layer, which lies outside the grid.

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/classifier_tasks.hpp"
 #include "cli/fit_output.hpp"
 #include "cli/summary.hpp"
 #include "cli/wave_tasks.hpp"
@@ -40,6 +41,7 @@ Outline outline_of(const Job& job, const Device& device) {
 
 // The names that are known before the work is done.
 std::vector<fs::path> planned_files(const Job& job) {
+  if (job.training) return planned_training_files();
   if (job.waves) return planned_wave_files(job);
   if (job.task == Task::homogenize) return {directional_name};
   std::vector<fs::path> names{vtk_name(job), picture_name(job.output), curve_name};
@@ -197,6 +199,7 @@ class Run {
 void run(const fs::path& file, const fs::path& output, const std::string& device) {
   try {
     Session session(file, output, device, planned_files);
+    if (session.job.training) return run_training(session);
     session.job.waves ? run_waves(session) : Run(session).run();
   } catch (const ConvergenceError& error) {
     throw ConvergenceError(file.string() + ": " + error.what());
@@ -206,10 +209,16 @@ void run(const fs::path& file, const fs::path& output, const std::string& device
 void check(const fs::path& file, const std::string& device_name) {
   const Device device = open_device(device_name);
   const Job job = read_job(file);
+  if (job.training) return check_training(job, device);
   if (job.waves) return check_waves(job, device);
   const Outline outline = outline_of(job, device);
   stop_if_interrupted();
   print_summary(job, device, outline);
+}
+
+void predict(const fs::path& model, const std::vector<fs::path>& inputs,
+             const std::string& device_name) {
+  classify_files(read_design(model), inputs, open_device(device_name));
 }
 
 }  // namespace fieldgrad::cli

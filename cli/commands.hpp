@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <string>
+#include <vector>
 
 namespace fieldgrad::cli {
 
@@ -10,5 +11,9 @@ void run(const std::filesystem::path& file, const std::filesystem::path& output,
          const std::string& device);
 
 void check(const std::filesystem::path& file, const std::string& device_name);
+
+/// Prints a table of what a trained model makes of each input.
+void predict(const std::filesystem::path& model, const std::vector<std::filesystem::path>& inputs,
+             const std::string& device_name);
 
 }  // namespace fieldgrad::cli

@@ -36,12 +36,18 @@ int run_program(int count, char** arguments) {
 
   std::string file;
   std::string output;
+  std::vector<std::string> inputs;
   std::string device = "auto";
   CLI::App* run = program.add_subcommand("run", "Solve a problem file and write its results");
   CLI::App* check = program.add_subcommand(
       "check", "Validate a problem file; show what it resolves to and the memory it needs");
-  for (CLI::App* command : {run, check}) {
+  CLI::App* predict = program.add_subcommand(
+      "predict", "Apply a trained model to new files, and print a CSV table");
+  for (CLI::App* command : {run, check})
     command->add_option("problem", file, "The problem file (TOML)")->required();
+  predict->add_option("model", file, "What task = \"train\" has saved (.safetensors)")->required();
+  predict->add_option("inputs", inputs, "WAV files, or folders of them")->required();
+  for (CLI::App* command : {run, check, predict}) {
     command->add_option("-d,--device", device, "Where to compute; auto takes a GPU if there is one")
         ->transform(CLI::IsMember({"auto", "cpu", "cuda"}, CLI::ignore_case));
   }
@@ -52,11 +58,14 @@ int run_program(int count, char** arguments) {
     program.parse(count, arguments);
   } catch (const CLI::ParseError& error) {
     if (program.exit(error) == 0) return done;
-    return fail(bad_input, "usage: fieldgrad run|check PROBLEM.toml");
+    return fail(bad_input,
+                "usage: fieldgrad run|check PROBLEM.toml, or fieldgrad predict MODEL FILES...");
   }
 
   cli::catch_interrupts();
-  run->parsed() ? cli::run(file, output, device) : cli::check(file, device);
+  if (run->parsed()) cli::run(file, output, device);
+  if (check->parsed()) cli::check(file, device);
+  if (predict->parsed()) cli::predict(file, {inputs.begin(), inputs.end()}, device);
   return done;
 }
 

@@ -2,6 +2,8 @@ find_package(nlohmann_json 3 REQUIRED)
 find_package(PNG REQUIRED)
 find_package(TIFF 4.5 REQUIRED)
 find_package(ZLIB REQUIRED)
+find_path(SNDFILE_INCLUDE_DIR sndfile.h REQUIRED)
+find_library(SNDFILE_LIBRARY sndfile REQUIRED)
 find_path(STB_INCLUDE_DIR stb_truetype.h PATH_SUFFIXES stb REQUIRED)
 find_file(FIELDGRAD_FONT DejaVuSans.ttf REQUIRED
   PATHS /usr/share/fonts /usr/local/share/fonts
@@ -10,6 +12,7 @@ find_file(FIELDGRAD_FONT DejaVuSans.ttf REQUIRED
 
 target_sources(fieldgrad_core PRIVATE
   file.cpp
+  model_file.cpp
   npy.cpp
   point_grid.cpp
   safetensors.cpp
@@ -17,6 +20,7 @@ target_sources(fieldgrad_core PRIVATE
   vti.cpp
   vtk_file.cpp
   vtu.cpp
+  wav.cpp
   gmsh/contents.cpp
   gmsh/element_types.cpp
   gmsh/nodes.cpp
@@ -68,8 +72,9 @@ target_sources(fieldgrad_core PRIVATE
   table/names.cpp
   table/read_points.cpp
   table/write_table.cpp)
-target_link_libraries(fieldgrad_core PRIVATE nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF ZLIB::ZLIB)
-target_include_directories(fieldgrad_core SYSTEM PRIVATE "${STB_INCLUDE_DIR}")
+target_link_libraries(fieldgrad_core PRIVATE
+  nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF ZLIB::ZLIB "${SNDFILE_LIBRARY}")
+target_include_directories(fieldgrad_core SYSTEM PRIVATE "${SNDFILE_INCLUDE_DIR}" "${STB_INCLUDE_DIR}")
 set_source_files_properties(picture/lettering.cpp TARGET_DIRECTORY fieldgrad_core PROPERTIES
   COMPILE_DEFINITIONS "FIELDGRAD_FONT=\"${FIELDGRAD_FONT}\""
   OBJECT_DEPENDS "${FIELDGRAD_FONT}")

@@ -8,6 +8,8 @@ add_library(fieldgrad_job OBJECT
   mesh_reader.cpp
   problem_reader.cpp
   result_json.cpp
-  survey_reader.cpp)
+  survey_reader.cpp
+  training_json.cpp
+  training_reader.cpp)
 target_link_libraries(fieldgrad_job PRIVATE
   fieldgrad_options nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

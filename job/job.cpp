@@ -6,8 +6,8 @@
 namespace fieldgrad {
 namespace {
 
-const std::vector<std::string_view> task_names{"solve",    "homogenize", "identify",
-                                               "gradient", "adapt",      "simulate"};
+const std::vector<std::string_view> task_names{"solve", "homogenize", "identify", "gradient",
+                                               "adapt", "simulate",   "train"};
 const std::vector<std::string_view> physics_names{"heat",        "elasticity", "thermoelasticity",
                                                   "neo-hookean", "acoustic",   "elastic-wave"};
 constexpr std::size_t first_of_waves = 4;
@@ -84,6 +84,7 @@ OutputChoice meaningful(OutputChoice choice, const Job& job, const Identificatio
 
 std::string_view name_of(Task task) { return task_names[static_cast<std::size_t>(task)]; }
 std::string_view physics_of(const Job& job) {
+  if (job.training) return physics_names[first_of_waves];
   return physics_names[job.waves
                            ? first_of_waves + static_cast<std::size_t>(job.waves->survey.physics)
                            : static_cast<std::size_t>(job.problem.physics)];
@@ -102,11 +103,22 @@ Job read_job(const Statement& statement) {
   if (root["task"]) job.task = static_cast<Task>(root["task"].choice(task_names));
   const std::size_t physics = root["physics"] ? root["physics"].choice(physics_names) : 0;
   const bool waves = physics >= first_of_waves;
+  ProblemReader reader(job);
+  if (job.task == Task::train) {
+    const Entry given = root.required("physics", "give physics = \"acoustic\"");
+    if (physics != first_of_waves) given.refuse("cannot be trained; use \"acoustic\"");
+    read_training(root, reader, job);
+    return job;
+  }
+  if (root["recordings"])
+    throw InputError(root["recordings"].place(),
+                     "recordings is for task = \"train\"; set the task, or leave it out");
   if (waves && !root["task"]) job.task = Task::simulate;
   if (!fits(job.task) && root["physics"] && waves != (job.task == Task::simulate))
     root["task"].refuse(
-        waves ? "is not for waves, which take \"simulate\", \"gradient\" and \"identify\""
-              : "is for physics = \"acoustic\" or \"elastic-wave\"; use \"solve\"");
+        waves
+            ? "is not for waves, which take \"simulate\", \"gradient\", \"identify\" and \"train\""
+            : "is for physics = \"acoustic\" or \"elastic-wave\"; use \"solve\"");
   for (const char* key : {"measured", "experiment", "optimizer"}) {
     if (root[key] && !fits(job.task) &&
         (job.task != Task::adapt || key != std::string("optimizer")))
@@ -115,7 +127,6 @@ Job read_job(const Statement& statement) {
           std::string(key) +
               " is for task = \"identify\" or \"gradient\"; set the task, or leave it out");
   }
-  ProblemReader reader(job);
   if (waves) {
     job.waves.emplace().survey.physics = static_cast<WavePhysics>(physics - first_of_waves);
     read_survey(root, reader, job);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "fieldgrad/fdrnn/classifier.hpp"
 #include "fieldgrad/fdrnn/inversion.hpp"
 #include "fieldgrad/fenn/homogenize.hpp"
 #include "fieldgrad/fenn/identify.hpp"
@@ -11,7 +12,7 @@
 
 namespace fieldgrad {
 
-enum class Task { solve, homogenize, identify, gradient, adapt, simulate };
+enum class Task { solve, homogenize, identify, gradient, adapt, simulate, train };
 
 /// Whether it has unknowns and measurements.
 inline bool fits(Task task) { return task == Task::identify || task == Task::gradient; }
@@ -34,6 +35,11 @@ struct WaveJob {
   std::vector<std::string> notes;
 };
 
+struct TrainingJob {
+  std::vector<Sound> train, test;
+  TrainOptions options;
+};
+
 /// All that a problem file says.
 struct Job {
   std::filesystem::path file;
@@ -41,8 +47,9 @@ struct Job {
   Problem problem;
   /// Empty if the problem is on a grid.
   Mesh mesh;
-  /// If there is one, it takes the place of the problem.
+  /// If there is one of these, it takes the place of the problem.
   std::optional<WaveJob> waves;
+  std::optional<TrainingJob> training;
   /// Its solver's options apply to every task.
   HomogenizeOptions options;
   std::vector<Unknown> unknowns;

@@ -4,6 +4,7 @@ find_package(nanobind CONFIG REQUIRED)
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS
   bindings/arrays.cpp
   bindings/calls.cpp
+  bindings/classifier.cpp
   bindings/module.cpp
   bindings/operations.cpp
   bindings/statement.cpp

@@ -12,6 +12,7 @@ add_library(fieldgrad_device_tests OBJECT
   autodiff/layers_test.cpp
   autodiff/tape_test.cpp
   fdrnn/propagation_test.cpp
+  fdrnn/training_test.cpp
   fenn/elasticity_test.cpp
   fenn/heat_test.cpp
   fenn/homogenize_test.cpp
@@ -30,12 +31,14 @@ target_link_libraries(fieldgrad_device_tests PRIVATE fieldgrad_test_options)
 
 add_executable(fieldgrad_tests
   cli/bad_input_test.cpp
+  cli/classifier_test.cpp
   cli/examples_test.cpp
   cli/identify_test.cpp
   cli/mesh_test.cpp
   cli/program_test.cpp
   cli/waves_test.cpp
   fdrnn/accuracy_test.cpp
+  fdrnn/classifier_test.cpp
   fdrnn/gathers_test.cpp
   fdrnn/inversion_test.cpp
   fenn/convergence_test.cpp

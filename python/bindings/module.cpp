@@ -126,4 +126,5 @@ NB_MODULE(_native, module) {
   bind_problems(module);
   bind_tasks(module);
   bind_calls(module);
+  bind_classifier(module);
 }

@@ -5,6 +5,7 @@ have the functions of networks, of which the first two differentiate.
 """
 
 from . import keys
+from ._classifier import Classifier, Predictions, Sound, Trained, read_wav, train
 from ._device import Device
 from ._errors import ConvergenceError, Error, InputError, Note, ResourceError, UsageError
 from ._native import version as __version__
@@ -14,6 +15,7 @@ from ._tasks import adapt, gradient, homogenize, identify, read_image, simulate,
 
 __all__ = [
     "Adapted",
+    "Classifier",
     "ConvergenceError",
     "Device",
     "Error",
@@ -24,10 +26,13 @@ __all__ = [
     "MeshNetwork",
     "Network",
     "Note",
+    "Predictions",
     "ResourceError",
     "Result",
     "Simulated",
     "Solution",
+    "Sound",
+    "Trained",
     "UnitCell",
     "UsageError",
     "VoxelNetwork",
@@ -39,6 +44,8 @@ __all__ = [
     "identify",
     "keys",
     "read_image",
+    "read_wav",
     "simulate",
     "solve",
+    "train",
 ]

@@ -93,5 +93,14 @@ TEST_F(Examples, RubberStoresTheAreaUnderItsCurve) {
   EXPECT_TRUE(results().contains("force_displacement.png"));
 }
 
+TEST_F(Examples, VowelsOfUnseenVoicesAreToldApart) {
+  std::filesystem::copy(FIELDGRAD_EXAMPLES "/vowels/problem.toml", folder.path());
+  const Outcome outcome = call("run problem.toml --output out",
+                               "python3 '" FIELDGRAD_EXAMPLES "/vowels/synthesise.py' sounds &&");
+  ASSERT_EQ(outcome.code, 0) << outcome.error;
+  EXPECT_EQ(result()["test"]["recordings"], 150);
+  EXPECT_GE(result()["test"]["accuracy"], 0.9);
+}
+
 }  // namespace
 }  // namespace fieldgrad

@@ -16,5 +16,7 @@ target_sources(fieldgrad_tests PRIVATE
   segy_test.cpp
   tiff_test.cpp
   vti_test.cpp
+  wav_test.cpp
   wave_pictures_test.cpp)
-target_link_libraries(fieldgrad_tests PRIVATE PNG::PNG TIFF::TIFF ZLIB::ZLIB)
+target_link_libraries(fieldgrad_tests PRIVATE PNG::PNG TIFF::TIFF ZLIB::ZLIB "${SNDFILE_LIBRARY}")
+target_include_directories(fieldgrad_tests SYSTEM PRIVATE "${SNDFILE_INCLUDE_DIR}")

@@ -9,10 +9,9 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import fieldgrad as fg
 import numpy as np
 from numpy.typing import NDArray
-
-import fieldgrad as fg
 
 Numbers = NDArray[np.float64]
 Mask = NDArray[np.bool_]
@@ -22,7 +21,7 @@ FILES = sorted(Path(sys.argv[1]).glob("*.wav"))
 TAKES = np.array([int(file.stem.split("_")[2]) for file in FILES])
 LABELS = np.unique([file.stem.split("_")[0] for file in FILES], return_inverse=True)[1]
 FOLDS = [
-    ((TAKES // 5 != fold) & np.isin(TAKES // 5, (1, 2, 3)), TAKES // 5 == fold)
+    ((fold != TAKES // 5) & np.isin(TAKES // 5, (1, 2, 3)), fold == TAKES // 5)
     for fold in (1, 2, 3)
 ]
 

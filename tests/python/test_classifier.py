@@ -1,9 +1,8 @@
 import wave
 
+import fieldgrad as fg
 import numpy as np
 import pytest
-
-import fieldgrad as fg
 
 SMALL = {"design": {"size": 0.7}, "optimizer": {"iterations": 30}, "device": "cpu"}
 

@@ -15,7 +15,8 @@ namespace {
 constexpr double points_per_wavelength = 5;
 // In points: the region's sides, the least of its height for each probe, and the filter's radius.
 constexpr double usual_side = 80, usual_pitch = 16, usual_radius = 2.5;
-constexpr double least_side = 10, most_side = 1000, most_radius = 20, most_contrast = 10;
+constexpr double least_side = 10, most_side = 1000, most_radius = 20;
+constexpr double easy_contrast = 3, most_contrast = 10;
 // In points: from the region to the source and the probes, and from those to the layers.
 constexpr Index gap = 3;
 // The times that the slower wave could cross the region in one run.
@@ -161,6 +162,11 @@ TrainingPlan plan_training(const std::vector<Sound>& train, const std::vector<So
           fmt::format("from 0 to {:.3g}, which is {} points", most_radius * spacing, most_radius));
   lay_out(plan);
   add_notes(plan, train, test);
+  if (fast / slow > easy_contrast)
+    plan.notes.push_back(fmt::format(
+        "The velocities differ by a factor of {:.3g}. Past {}, waves ring long, and training is "
+        "slower and less accurate.",
+        fast / slow, easy_contrast));
   return plan;
 }
 

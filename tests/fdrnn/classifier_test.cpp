@@ -82,6 +82,15 @@ TEST(Classifier, TakesItsBandFromTheSoundsAndNotTheirRateOrNoise) {
   EXPECT_NEAR(plan_training(sounds).design.highest_frequency, 1900, 250);
 }
 
+TEST(Classifier, NotesLowRatesAndHighContrasts) {
+  Sound narrow = chord(700, 1, 2000);
+  narrow.label = "low";
+  narrow.name = "narrow.wav";
+  EXPECT_THAT(plan_training(chords({2, 2, 0}, 0)).notes, testing::IsEmpty());
+  EXPECT_THAT(plan_training(chords({2, 2, 0}, 0), {narrow}, {.velocities = {1, 4}}).notes,
+              ElementsAre(testing::HasSubstr("narrow.wav"), testing::HasSubstr("factor of 4")));
+}
+
 TEST(Classifier, RefusesWhatItCannotTrainOn) {
   const std::vector<Sound> sounds = chords({2, 2, 0}, 0);
   const auto planning = [&](const TrainOptions& options) {

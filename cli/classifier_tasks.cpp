@@ -69,9 +69,9 @@ void draw_pictures(const fs::path& folder, const Trained& result, const std::str
 
 void print_plan(const Job& job, const Device& device, const TrainingPlan& plan) {
   const Design& design = plan.design;
-  fmt::print("{}: {} {} on {} x {} points\n", job.file.string(), name_of(job.task), physics_of(job),
-             design.material.shape()[1], design.material.shape()[0]);
-  print_line("device", device.name());
+  print_heading(
+      job, device,
+      fmt::format("{} x {} points", design.material.shape()[1], design.material.shape()[0]));
   std::vector<std::string> classes(design.classes.size());
   for (std::size_t n = 0; n < classes.size(); ++n)
     classes[n] = fmt::format("{} ({})", design.classes[n], with_commas(plan.counts[n]));
@@ -85,7 +85,7 @@ void print_plan(const Job& job, const Device& device, const TrainingPlan& plan) 
                          design.spacing * static_cast<double>(plan.points[0]),
                          design.spacing * static_cast<double>(plan.points[1]), design.velocities[0],
                          design.velocities[1], plan.filter_radius));
-  for (const std::string& note : plan.notes) print_line("note", note);
+  print_notes(plan.notes);
 }
 
 }  // namespace

@@ -70,22 +70,11 @@ std::string describe(const Material& material) {
   return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-void print_heading(const Job& job, const Device& device, const std::string& domain) {
-  fmt::print("{}: {} {} on {}\n", job.file.string(), name_of(job.task), physics_of(job), domain);
-  print_line("device",
-             device.name() +
-                 (device.why_not_cuda().empty() ? "" : " (no GPU: " + device.why_not_cuda() + ")"));
-}
-
 void print_opening(const Job& job, const Device& device, const Grid& grid) {
   print_heading(job, device,
                 job.mesh ? counted(job.mesh.cell_count(), "element") + " and " +
                                counted(job.mesh.node_count(), "node")
                          : fmt::format("{} cells", fmt::join(grid.cells, " x ")));
-}
-
-void print_notes(const std::vector<std::string>& notes) {
-  for (const std::string& note : notes) print_line("note", note);
 }
 
 template <class Result>
@@ -130,6 +119,17 @@ void print_unknowns(const Job& job, const FitResult& result) {
 }
 
 }  // namespace
+
+void print_heading(const Job& job, const Device& device, const std::string& domain) {
+  fmt::print("{}: {} {} on {}\n", job.file.string(), name_of(job.task), physics_of(job), domain);
+  print_line("device",
+             device.name() +
+                 (device.why_not_cuda().empty() ? "" : " (no GPU: " + device.why_not_cuda() + ")"));
+}
+
+void print_notes(const std::vector<std::string>& notes) {
+  for (const std::string& note : notes) print_line("note", note);
+}
 
 void print_line(std::string_view heading, std::string_view text) {
   fmt::print("  {:<15}{}\n", heading, text);

@@ -9,6 +9,8 @@ namespace fieldgrad::cli {
 
 /// One line of a summary: a heading, and its text in a column beside it.
 void print_line(std::string_view heading, std::string_view text);
+void print_heading(const Job& job, const Device& device, const std::string& domain);
+void print_notes(const std::vector<std::string>& notes);
 
 // `grid` is empty for a mesh.
 void print_summary(const Job& job, const Device& device, const Grid& grid,

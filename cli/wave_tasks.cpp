@@ -4,6 +4,7 @@
 
 #include "cli/fit_output.hpp"
 #include "cli/summary.hpp"
+#include "fdrnn/medium.hpp"
 #include "fieldgrad/fdrnn/gathers.hpp"
 #include "fieldgrad/io/npy.hpp"
 #include "fieldgrad/io/picture.hpp"
@@ -25,6 +26,30 @@ NdArray entry_of(const NdArray& array, Index index) {
   return part;
 }
 
+// With the endings of their names, if it has more than so many axes.
+std::vector<std::pair<std::string, NdArray>> components_of(const NdArray& array, std::size_t axes) {
+  if (array.shape().size() <= axes) return {{"", array}};
+  std::vector<std::pair<std::string, NdArray>> parts;
+  for (Index c = 0; c < array.shape().back(); ++c)
+    parts.emplace_back(std::string("_") + "xyz"[c], array.component(c));
+  return parts;
+}
+
+// The name of a picture of the component along depth.
+std::string picture_of(const std::string& name, const Survey& survey, int components) {
+  return components > 1
+             ? fmt::format("{}_{}.png", name, "xyz"[resolved_grid(survey).dimension() - 1])
+             : name + ".png";
+}
+
+// Those that hold an unknown.
+std::vector<std::string> sought_in(const Job& job) {
+  std::vector<std::string> names;
+  for (const Unknown& unknown : job.unknowns)
+    add_new(names, {unknown.key.substr(unknown.key.rfind('.') + 1)});
+  return names;
+}
+
 class WaveFiles {
  public:
   WaveFiles(Session& session, const PointGrid& grid)
@@ -42,7 +67,10 @@ class WaveFiles {
   void traces(const NdArray& values) const {
     if (values.size() == 0) return;
     array("traces", values);
-    if (choice_.segy) write_segy(folder_ / "traces.sgy", segy_of(survey_, values));
+    if (choice_.segy) {
+      for (const auto& [ending, part] : components_of(values, 3))
+        write_segy(folder_ / ("traces" + ending + ".sgy"), segy_of(survey_, part));
+    }
     gather("gather", entry_of(values, shown_));
   }
 
@@ -57,9 +85,10 @@ class WaveFiles {
     write_npy(folder_ / "snapshots.npy", values);
     const NdArray own = entry_of(values, shown_);
     const Index middle = own.shape()[0] / 2;
-    section("snapshot", entry_of(own, middle), true,
-            fmt::format("shot {} at time {:g}", shown_,
-                        survey_.step * static_cast<double>(middle * every)));
+    for (const auto& [ending, part] : components_of(entry_of(own, middle), grid_.points.size()))
+      section("snapshot" + ending, part, true,
+              fmt::format("shot {} at time {:g}", shown_,
+                          survey_.step * static_cast<double>(middle * every)));
   }
 
   void model(const std::string& name, const NdArray& values, bool centred) const {
@@ -108,9 +137,10 @@ class WaveFiles {
 
  private:
   void gather(const std::string& name, const NdArray& values) const {
-    if (choice_.png)
-      draw_gather(folder_ / (name + ".png"), values, survey_.step,
-                  fmt::format("{}, {} of shot {}", title_, name, shown_));
+    if (!choice_.png) return;
+    for (const auto& [ending, part] : components_of(values, 2))
+      draw_gather(folder_ / (name + ending + ".png"), part, survey_.step,
+                  fmt::format("{}, {}{} of shot {}", title_, name, ending, shown_));
   }
 
   const OutputChoice& choice_;
@@ -150,10 +180,14 @@ void simulate(Session& session) {
   const WaveFiles files(session, outline.grid);
   files.traces(traces);
   if (outputs.snapshots) files.snapshots(outputs.snapshots.to_host(), waves.snapshots);
-  files.section("velocity", network.velocity().to_host(), false, "velocity");
+  for (const auto& [name, values] : network.medium())
+    files.section(name, values.to_host(), false, name);
   session.commit(session.folder, to_json(session.job, session.device, outline, nullptr, timings));
   print_summary(session.job, session.device, outline, nullptr);
-  session.print_closing(traces.size() > 0 ? "gather.png" : "snapshot.png");
+  session.print_closing(traces.size() > 0
+                            ? picture_of("gather", waves.survey, components_heard(waves.survey))
+                            : picture_of("snapshot", waves.survey,
+                                         waves.survey.physics == WavePhysics::elastic ? 2 : 1));
 }
 
 void fit(Session& session) {
@@ -174,17 +208,21 @@ void fit(Session& session) {
   const WaveFiles files(session, result.outline.grid);
   files.traces(result.traces);
   files.residual(result.traces, waves.measured.traces);
-  if (job.task == Task::identify) files.model("velocity", result.velocity, false);
-  if (result.gradient) files.model("gradient_velocity", result.gradient, true);
+  const std::vector<std::string> sought = sought_in(job);
+  for (const std::string& name : sought) {
+    if (job.task == Task::identify) files.model(name, result.medium.at(name), false);
+  }
+  for (const auto& [name, values] : result.gradients) files.model("gradient_" + name, values, true);
   if (result.wavelets) files.array("wavelets", result.wavelets);
   files.convergence(result);
   write_networks(result, session.folder.staging());
   session.commit(session.folder, to_json(job, session.device, result.outline, &result, timings));
   if (job.task == Task::identify && result.converged) fs::remove(options.fit.checkpoint);
   print_summary(job, session.device, result.outline, &result);
-  session.print_closing(job.task == Task::identify ? "velocity.png"
-                        : result.gradient          ? "gradient_velocity.png"
-                                                   : "residual.png");
+  session.print_closing(job.task == Task::identify ? sought[0] + ".png"
+                        : !result.gradients.empty()
+                            ? "gradient_" + result.gradients.begin()->first + ".png"
+                            : picture_of("residual", waves.survey, components_heard(waves.survey)));
 }
 
 }  // namespace
@@ -196,7 +234,12 @@ std::vector<fs::path> planned_wave_files(const Job& job) {
   for (const auto& [wanted, ending] :
        {std::pair{job.output.npy, ".npy"}, {job.output.segy, ".sgy"}}) {
     if (wanted) names.emplace_back(std::string("traces") + ending);
-    if (wanted && job.task == Task::identify) names.emplace_back(std::string("velocity") + ending);
+    for (const std::string& name : sought_in(job)) {
+      if (wanted && job.task == Task::identify) names.emplace_back(name + ending);
+    }
+  }
+  for (const char* name : {"traces_x.sgy", "traces_y.sgy", "traces_z.sgy"}) {
+    if (job.output.segy && components_heard(job.waves->survey) > 1) names.emplace_back(name);
   }
   return names;
 }

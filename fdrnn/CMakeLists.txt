@@ -1,5 +1,6 @@
 target_sources(fieldgrad_core PRIVATE
   fit_model.cpp
+  footprints.cpp
   gathers.cpp
   inversion.cpp
   layout.cpp
@@ -10,5 +11,8 @@ target_sources(fieldgrad_core PRIVATE
   propagation.cpp
   schedule.cpp
   signals.cpp
+  smoothness.cpp
+  stability.cpp
   stations.cpp
+  stencils.cpp
   wavelet_filter.cpp)

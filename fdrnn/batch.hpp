@@ -1,10 +1,9 @@
 #pragma once
 
-#include <cmath>
 #include <map>
 
-#include "fdrnn/model.hpp"
-#include "kernels/loops.hpp"
+#include "fdrnn/cell.hpp"
+#include "kernels/wave/stencil_gradient.hpp"
 
 namespace fieldgrad {
 
@@ -19,29 +18,21 @@ struct Feed {
 template <class T>
 class Batch {
  public:
-  /// It keeps a reference to the model.
-  Batch(const WaveModel& model, const Array<T>& courant, Index capacity, bool adjoint)
-      : model_(model),
-        device_(model.device),
-        slabs_(device_, 2 * model.lattice.slab * capacity),
-        cursor_(device_, 1) {
-    if (model.has_spare(capacity)) spare_ = Array<T>::zeros(device_, slabs_.size());
-    run_.lattice = model.lattice;
-    run_.courant = courant.data();
-    run_.tables = model.tables.data<T>();
+  /// It keeps a reference to the cell.
+  Batch(const Cell<T>& cell, Index capacity, bool adjoint)
+      : cell_(cell),
+        model_(cell.model),
+        device_(model_.device),
+        slabs_(device_, 2 * model_.lattice.slab * capacity),
+        flux_(Array<T>::zeros(device_, model_.lattice.fluxes() * model_.lattice.field * capacity)),
+        cursor_(device_, 1),
+        run_(cell.run()) {
+    if (model_.has_spare(capacity)) spare_ = Array<T>::zeros(device_, slabs_.size());
+    if (adjoint && cell.keeps_fields()) of_stencil_ = {device_, most_reach * model_.steps};
     run_.lasting = slabs_.data();
     run_.spare = spare_.data();
+    run_.flux = flux_.data();
     run_.adjoint = adjoint;
-    for (int d = 0; d < model.lattice.dimension; ++d) {
-      // They are rounded so that their sum is exactly zero, or a uniform field would drift.
-      const std::vector<double>& exact = model.weights.at(d);
-      const double unit = std::ldexp(std::numeric_limits<T>::epsilon(), std::ilogb(exact[0]));
-      T sum = 0;
-      for (int r = model.lattice.reach; r >= 1; --r)
-        run_.face_weights[d][r] = sum += run_.weights[d][r] =
-            static_cast<T>(std::round(exact[r] / unit) * unit);
-      run_.weights[d][0] = -2 * sum;
-    }
   }
 
   /// Takes up the shots [first, last), at rest. `gradient` is as for WaveRun.
@@ -51,8 +42,9 @@ class Batch {
     run_.shots = static_cast<int>(last - first);
     run_.gradient = gradient;
     slots_ = stations.slots_of_shots[last] - stations.slots_of_shots[first];
-    run_.taps = {stations.starts.data() + first * model_.lattice.rows(), stations.columns.data(),
-                 stations.slots_of_shots[first], Index{slots_} * wave_tile};
+    run_.taps = {stations.starts.data() + first * model_.lattice.tap_rows(),
+                 stations.columns.data(), stations.slots_of_shots[first],
+                 Index{slots_} * wave_tile};
     if (const Index size = run_.taps.per_step * steps_per_run; fed_.size() < size) {
       fed_ = heard_ = {};
       run_.fed = (fed_ = {device_, size}).data();
@@ -71,14 +63,9 @@ class Batch {
 
   /// To or from the state of all shots, or its gradient: see CopyState.
   void copy_state(T* state, double scale, bool inward) const {
-    const Index each = (2 + 2 * model_.lattice.dimension) * model_.lattice.points().count();
-    for (Index shot = 0; shot < run_.shots; ++shot) {
-      const Index slabs = 2 * model_.lattice.slab * shot;
-      for_each(device_, model_.lattice.points(),
-               CopyState<T>{model_.lattice, run_.courant, run_.now + slabs, run_.before + slabs,
-                            run_.lasting + slabs, state + (first_ + shot) * each, scale,
-                            run_.adjoint, inward});
-    }
+    const Index each = model_.state_shape()[1] * model_.lattice.points().count();
+    for (Index shot = 0; shot < run_.shots; ++shot)
+      cell_.copy_state(run_, shot, state + (first_ + shot) * each, scale, inward);
   }
 
   /// Each shot's field on the grid goes to its place in an array of all shots.
@@ -113,8 +100,10 @@ class Batch {
     const Channels& inputs = run_.adjoint ? stations.receivers : stations.sources;
     const Channels& outputs = run_.adjoint ? stations.sources : stations.receivers;
     run_.history = history != nullptr ? cursor_.data() : nullptr;
+    const bool singly = history != nullptr && cell_.keeps_fields();
     for (Index done = 0; done < last - first; done += run_.steps) {
-      run_.steps = static_cast<int>(std::min<Index>(steps_per_run, last - first - done));
+      run_.steps =
+          static_cast<int>(std::min<Index>(singly ? 1 : steps_per_run, last - first - done));
       const Index time = run_.adjoint ? last - 1 - done : first + done;
       const auto signals = [&](Feed<T> feed, bool of_receivers) {
         return Signals<T>{feed.values,
@@ -128,7 +117,8 @@ class Batch {
                SpreadSignals<T>{inputs.links<T>(), signals(in, run_.adjoint), run_.taps,
                                 stations.per_share.data<T>(), fed_.data()});
       if (history != nullptr) {
-        T* const start = history + (time - first) * run_.shots * model_.lattice.field;
+        T* const start = history + (time - first) * run_.shots * run_.history_size;
+        if (singly) remember_fields(start, time);
         device_.backend().copy(static_cast<void*>(cursor_.data()), static_cast<const void*>(&start),
                                sizeof start);
       }
@@ -143,21 +133,34 @@ class Batch {
     }
   }
 
- private:
-  template <int D>
-  static void run_steps(const Device& device, const WaveRun<T>& run) {
-    if constexpr (with_cuda) {
-      if (device.is_cuda()) return cuda::run_steps<T, D>(device, run);
+  /// Adds the gradient of the stencil, once the adjoint has taken all steps.
+  void add_stencil_gradient(std::vector<double>& sums, double factor) const {
+    const std::vector<double> terms = of_stencil_.to_vector();
+    for (std::size_t n = 0; n < terms.size(); ++n) {
+      if (n % most_reach < sums.size()) sums[n % most_reach] += factor * terms[n];
     }
-    cpu::run_steps<T, D>(device, run);
+  }
+
+ private:
+  // For a stencil's gradient, before a single step.
+  void remember_fields(T* history, Index time) const {
+    const WaveLattice& lattice = model_.lattice;
+    if (!run_.adjoint)
+      return for_each(device_, run_.shots * lattice.field,
+                      KeepFields<T>{run_.now, lattice.field, lattice.slab, history});
+    reduce(
+        device_, run_.shots * lattice.rows() * lattice.columns() * wave_tile,
+        CorrelateStencil<T>{lattice,
+                            run_.now,
+                            run_.tables,
+                            history,
+                            {cell_.factor_along(0), cell_.factor_along(1), cell_.factor_along(2)}},
+        of_stencil_.data() + most_reach * time);
   }
 
   // A GPU replays whole runs as graphs.
   void step() {
-    const auto work = [device = device_, run = run_] {
-      std::array{run_steps<1>, run_steps<2>, run_steps<3>}.at(run.lattice.dimension - 1)(device,
-                                                                                         run);
-    };
+    const auto work = [device = device_, run = run_] { Cell<T>::take_steps(device, run); };
     if (run_.steps == steps_per_run) {
       std::function<void()>& replay = replays_[{run_.now, run_.history != nullptr}];
       if (!replay) replay = device_.backend().record(work);
@@ -165,12 +168,14 @@ class Batch {
     } else {
       work();
     }
-    if (run_.steps % 2 != 0) std::swap(run_.now, run_.before);
+    if (run_.steps % 2 != 0 && !run_.lattice.is_staggered()) std::swap(run_.now, run_.before);
   }
 
+  const Cell<T>& cell_;
   const WaveModel& model_;
   const Device& device_;
-  Array<T> slabs_, spare_, fed_, heard_;
+  Array<T> slabs_, flux_, spare_, fed_, heard_;
+  Array<double> of_stencil_;  // [step][weight]
   Array<T*> cursor_;
   WaveRun<T> run_{};
   Index first_ = 0;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "fdrnn/medium.hpp"
+#include "fdrnn/model.hpp"
 #include "fdrnn/signals.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
@@ -14,9 +14,10 @@
 namespace fieldgrad {
 namespace {
 
-// Without bounds, a velocity stays within this factor of its start's range.
+constexpr double least_indicator = 1e-5;
+// Without bounds, a value stays within this factor of its start's range.
 constexpr double usual_range = 1.5;
-// In the logarithm: the most that one step changes a velocity, and the step of differences.
+// In the logarithm: the most that one step changes a value, and the step of differences.
 constexpr double longest_change = 0.1, difference = 1e-4;
 constexpr double periods_per_sign = 3;
 // Of the mean illumination. It bounds the steps where no wave arrives.
@@ -38,67 +39,100 @@ Roughness roughness_on(const PointGrid& points, const Tensor& mask, const Var& s
           }};
 }
 
+std::pair<std::size_t, const WaveProperty*> owner_of(const Survey& survey,
+                                                     const std::vector<Unknown>& unknowns,
+                                                     const std::string& key) {
+  for (std::size_t m = 0;
+       m < survey.materials.size() && std::ranges::count(unknowns, key, &Unknown::key) == 1; ++m) {
+    for (const WaveProperty& property : wave_properties) {
+      if (key == fmt::format("material[{}].{}", m, property.name) &&
+          survey.materials[m].*property.value)
+        return {m, &property};
+    }
+  }
+  throw InputError(
+      survey.sources(key),
+      key + " cannot be unknown; for waves, each value that a material has can be, once");
+}
+
+bool is_fastest(const WaveProperty& property) {
+  return property.value == &WaveMaterial::velocity || property.value == &WaveMaterial::vp;
+}
+
+void set_bounds(Parameter& parameter, const WaveProperty& property) {
+  std::optional<std::array<double, 2>>& bounds = parameter.unknown.bounds;
+  const Extremes range = extremes_of(parameter.start);
+  if (!parameter.logarithmic) {
+    parameter.low = least_indicator;
+    parameter.high = parameter.scale = 1;
+  } else if (!bounds) {
+    bounds = {range.least / usual_range, range.greatest * usual_range};
+  } else if (is_fastest(property) && !std::isfinite((*bounds)[1])) {
+    throw InputError(
+        parameter.source,
+        fmt::format("the upper bound of {} sets the step, so it must be finite", property.name));
+  }
+  apply_bounds(parameter, property.name);
+}
+
 std::vector<Parameter> parameters_of(const Survey& survey, const std::vector<Unknown>& unknowns,
                                      const Value& known, const Device& device,
-                                     std::vector<Tensor>& masks) {
+                                     std::vector<WaveRegion>& regions) {
   if (unknowns.empty())
-    throw InputError(survey.sources("material"),
-                     "nothing is unknown; give a value such as velocity = { unknown = \"field\", "
-                     "start = 1500 }");
+    throw InputError(
+        survey.sources("material"),
+        fmt::format(
+            R"(nothing is unknown; give a value such as {} = {{ unknown = "field", start = 1500 }})",
+            survey.physics == WavePhysics::elastic ? "vs" : "velocity"));
   const PointGrid grid = resolved_grid(survey);
   const Var owners = Tensor::from(device, material_map(survey, grid));
-  const Tensor velocity = Tensor::from(device, velocity_of(survey, grid));
+  const WaveMedium medium = medium_of(survey, grid);
   const Tensor zero = Tensor::scalar(device, 0), one = Tensor::scalar(device, 1);
   std::vector<Parameter> parameters;
   for (const Unknown& unknown : unknowns) {
-    Parameter parameter{
-        .unknown = unknown, .source = survey.sources(unknown.key), .low = 0, .logarithmic = true};
-    std::size_t m = 0;
-    while (m < survey.materials.size() && unknown.key != fmt::format("material[{}].velocity", m))
-      ++m;
-    if (m == survey.materials.size() ||
-        std::ranges::count(unknowns, unknown.key, &Unknown::key) > 1)
-      throw InputError(
-          parameter.source,
-          unknown.key + " cannot be unknown; for waves, each material's velocity can be, once");
-    Var mask = select((owners - static_cast<double>(m)).value(), zero, one);
+    const auto [m, property] = owner_of(survey, unknowns, unknown.key);
+    Parameter parameter{.unknown = unknown,
+                        .source = survey.sources(unknown.key),
+                        .low = 0,
+                        .logarithmic = property->value != &WaveMaterial::indicator};
+    const auto refuse = [&, name = property->name](const char* why) {
+      throw InputError(parameter.source, fmt::format("{} is {}", name, why));
+    };
+    const Tensor own = Tensor::from(device, medium.at(property->name));
+    // Fluids stay fluids, and voids stay voids.
+    Var mask = select(own, select((owners - static_cast<double>(m)).value(), zero, one), zero);
     if (parameter.is_field() && known)
       mask = select(Tensor::from(device, on_points(known, grid, survey.sources("optimizer.known"))),
                     zero, mask);
-    const double count = sum(mask).item();
-    if (count == 0)
-      throw InputError(parameter.source, "velocity is unknown, but no point is left to it");
+    if (sum(mask).item() == 0)
+      refuse("unknown, but no point is left to it; where it starts at zero, it stays so");
     if (parameter.is_field()) {
       if (unknown.kind == Unknown::Kind::network && grid.dimension() == 1)
         throw InputError(parameter.source, "a network is for 2D and 3D; use unknown = \"field\"");
-      parameter.start =
-          select(mask.value(), velocity,
-                 Tensor::scalar(device, extremes_of((mask * velocity).value()).greatest))
-              .value();
+      parameter.start = select(mask.value(), own,
+                               Tensor::scalar(device, extremes_of((mask * own).value()).greatest))
+                            .value();
       parameter.mask = mask.value();
-      parameter.roughness = roughness_on(grid, parameter.mask, log(parameter.start));
-    } else if (const double* start = survey.materials[m].velocity.number()) {
+      parameter.roughness = roughness_on(
+          grid, parameter.mask, parameter.logarithmic ? log(parameter.start) : parameter.start);
+    } else if (const double* start = (survey.materials[m].*property->value).number()) {
       parameter.start = Tensor::scalar(device, *start);
     } else {
-      throw InputError(parameter.source,
-                       "velocity is an unknown constant, so its start must be one number");
+      refuse("an unknown constant, so its start must be one number");
     }
-    if (const Extremes range = extremes_of(parameter.start); !unknown.bounds) {
-      parameter.unknown.bounds = {range.least / usual_range, range.greatest * usual_range};
-    } else if (!std::isfinite((*unknown.bounds)[1])) {
-      throw InputError(parameter.source,
-                       "the upper bound of velocity sets the step, so it must be finite");
-    }
-    apply_bounds(parameter, "velocity");
-    masks.push_back(mask.value());
+    set_bounds(parameter, *property);
+    regions.push_back({property, mask.value()});
     parameters.push_back(std::move(parameter));
   }
   return parameters;
 }
 
-WaveOptions for_bounds(WaveOptions options, const std::vector<Parameter>& parameters) {
-  for (const Parameter& parameter : parameters)
-    options.fastest = std::max(options.fastest, parameter.high);
+WaveOptions for_bounds(WaveOptions options, const std::vector<Parameter>& parameters,
+                       const std::vector<WaveRegion>& regions) {
+  for (std::size_t n = 0; n < parameters.size(); ++n) {
+    if (is_fastest(*regions[n].property))
+      options.fastest = std::max(options.fastest, parameters[n].high);
+  }
   return options;
 }
 
@@ -117,9 +151,9 @@ WaveFitModel::WaveFitModel(const Survey& survey, const std::vector<Unknown>& unk
       measured_(measured),
       options_(options),
       device_(device),
-      parameters_(parameters_of(survey, unknowns, options.known, device, masks_)),
+      parameters_(parameters_of(survey, unknowns, options.known, device, regions_)),
       network_(lengthened(survey, options), device,
-               moves ? for_bounds(options.waves, parameters_) : options.waves),
+               moves ? for_bounds(options.waves, parameters_, regions_) : options.waves),
       misfit_(survey, measured, network_.outline(), device) {
   check_options(options.fit, survey.sources);
   double last = 0;
@@ -136,14 +170,21 @@ WaveFitModel::WaveFitModel(const Survey& survey, const std::vector<Unknown>& unk
                      "no source emits anything within the samples, so nothing can be fitted");
 }
 
-Var WaveFitModel::velocity(const std::vector<Var>& values) const {
-  Var all = network_.velocity();
-  for (std::size_t n = 0; n < values.size(); ++n) all = select(masks_[n], values[n], all);
+WaveInputs WaveFitModel::medium(const std::vector<Var>& values) const {
+  WaveInputs all = network_.model->own_inputs();
+  for (std::size_t n = 0; n < values.size(); ++n) {
+    Var& own = all.*property(n).input;
+    own = select(regions_[n].mask, values[n], own);
+  }
+  // Bounds on each cannot keep the bulk modulus positive, nor differences an indicator.
+  if (all.vs) all.vs = all.vs - relu(all.vs - (1 - 1e-9) * most_shear_ratio * all.vp);
+  if (all.indicator && differences_) all.indicator = abs(all.indicator);
   return all;
 }
 
-Var WaveFitModel::unfiltered(const Var& velocity) const {
-  return network_.propagate({.velocity = velocity, .wavelets = wavelets_}).traces;
+Var WaveFitModel::unfiltered(WaveInputs medium) const {
+  medium.wavelets = wavelets_;
+  return by_channel(network_.propagate(medium).traces);
 }
 
 Var WaveFitModel::shortened(const Var& traces) const {
@@ -151,9 +192,9 @@ Var WaveFitModel::shortened(const Var& traces) const {
 }
 
 // A baseline shows the wavelet at the start, which is taken to be right.
-Var WaveFitModel::traces(const Var& velocity) {
-  if (!filter_) return unfiltered(velocity);
-  const Var longer = cast(unfiltered(velocity), Type::float64);
+Var WaveFitModel::traces(const WaveInputs& medium) {
+  if (!filter_) return unfiltered(medium);
+  const Var longer = cast(unfiltered(medium), Type::float64);
   if (!measured_.baseline) filter_->fit(longer.value().to_host(), misfit_.aim(), device_.host());
   return (*filter_)(longer);
 }
@@ -193,16 +234,16 @@ void WaveFitModel::set_band(double top) {
   const NdArray target = in_band(misfit_.change());
   const bool needs_filter = options_.estimate_wavelet && !filter_;
   const bool needs_start = needs_filter || measured_.baseline || measured_.normalise;
-  Var start = needs_start ? cast(unfiltered(network_.velocity()), Type::float64) : Var();
+  Var start = needs_start ? cast(unfiltered({}), Type::float64) : Var();
   if (needs_filter) {
-    const NdArray seen = misfit_.filled(measured_.baseline ? measured_.baseline : measured_.traces);
+    const NdArray seen = misfit_.earliest();
     filter_.emplace(survey_, lag_between(misfit_.windowed(shortened(start).value().to_host()),
                                          misfit_.windowed(seen)));
   }
   if (measured_.baseline) {
     if (filter_) {
-      filter_->fit(start.value().to_host(),
-                   misfit_.aim(in_band(misfit_.filled(measured_.baseline))), device_.host());
+      filter_->fit(start.value().to_host(), misfit_.aim(in_band(misfit_.earliest())),
+                   device_.host());
       start = (*filter_)(start);
     }
     const std::span values = target.values<double>();
@@ -211,29 +252,34 @@ void WaveFitModel::set_band(double top) {
   misfit_.aim_at(target, start ? shortened(start) : Var());
 }
 
-void WaveFitModel::illuminate(const Var& velocity) {
+void WaveFitModel::illuminate(WaveInputs medium) {
   const auto is_plain_field = [](const Parameter& parameter) {
     return parameter.unknown.kind == Unknown::Kind::field;
   };
   if (!options_.illumination || std::ranges::none_of(parameters_, is_plain_field)) return;
-  Var light = network_.illumination({.velocity = velocity, .wavelets = wavelets_});
+  medium.wavelets = wavelets_;
+  Var light = network_.illumination(medium);
   light = light / (mean(light) + 1e-300) + least_light;
   sensitivity_ = (light / exp(mean(log(light)))).value();
 }
 
 Var WaveFitModel::residuals(const std::vector<Var>& values, const Var& noise,
                             Accuracy /*accuracy*/) {
-  const Var field = velocity(values);
-  if (!differences_) return misfit_.residuals(traces(field), noise);
-  const auto at = [this](const Var& point) { return cast(traces(point), Type::float64); };
-  const auto no_gradient = [](const Var& /*gradient*/) -> Var {
+  if (!differences_) return misfit_.residuals(traces(medium(values)), noise);
+  const auto at = [this, here = values_of(values)](const std::vector<Var>& changes, double step) {
+    std::vector<Var> moved(here.begin(), here.end());
+    for (std::size_t n = 0; n < changes.size(); ++n)
+      accumulate(moved[n], changes[n] ? step * changes[n] : Var());
+    return cast(traces(medium(moved)), Type::float64);
+  };
+  const auto no_gradient = [](const Var& /*gradient*/,
+                              const std::vector<bool>& /*needed*/) -> std::vector<Var> {
     throw UsageError("differences give no gradient");
   };
-  const Var here = field.value();
-  const auto tangent = [at, here](const Var& change) {
-    return (at(here + difference * change) - at(here - difference * change)) / (2 * difference);
+  const auto tangent = [at](const std::vector<Var>& changes) {
+    return (at(changes, difference) - at(changes, -difference)) / (2 * difference);
   };
-  return misfit_.residuals(record("differences", at(here).value(), {{field, no_gradient, tangent}}),
+  return misfit_.residuals(record("differences", at({}, 0).value(), values, no_gradient, tangent),
                            noise);
 }
 

@@ -1,11 +1,18 @@
 #pragma once
 
+#include "fdrnn/medium.hpp"
 #include "fdrnn/wavelet_filter.hpp"
 #include "inverse/fit.hpp"
 
 namespace fieldgrad {
 
-/// A survey with unknown velocities beside its measurements, in one band of frequencies.
+/// What an unknown is, and where it acts.
+struct WaveRegion {
+  const WaveProperty* property;
+  Tensor mask;
+};
+
+/// A survey with unknown values beside its measurements, in one band of frequencies.
 class WaveFitModel final : public FitModel {
  public:
   /// Throws InputError. It keeps references to all but the unknowns and the device. Unless it
@@ -17,9 +24,11 @@ class WaveFitModel final : public FitModel {
   const WaveNetwork& network() const { return network_; }
   const TraceMisfit& misfit() const { return misfit_; }
   const std::vector<Parameter>& parameters() const { return parameters_; }
-  Var velocity(const std::vector<Var>& values) const;
-  /// If the wavelets are sought, under those that suit this velocity best.
-  Var traces(const Var& velocity);
+  WaveInputs medium(const std::vector<Var>& values) const;
+  /// Of an unknown.
+  const WaveProperty& property(std::size_t n) const { return *regions_[n].property; }
+  /// If the wavelets are sought, under those that suit this medium best. They are `by_channel`.
+  Var traces(const WaveInputs& medium);
   /// (source, sample), for the last traces. It is empty unless they are sought.
   NdArray estimated_wavelets() const;
   /// For each sample. They change from trace to trace, and every few periods.
@@ -27,8 +36,8 @@ class WaveFitModel final : public FitModel {
 
   /// Fits what lies below a frequency, which may be infinite.
   void set_band(double top);
-  /// Adapts the preconditioner to a velocity.
-  void illuminate(const Var& velocity);
+  /// Adapts the preconditioner to a medium.
+  void illuminate(WaveInputs medium);
   /// Gives `residuals` a tangent, by differences, in place of its gradient.
   void use_differences() { differences_ = true; }
 
@@ -46,14 +55,14 @@ class WaveFitModel final : public FitModel {
  private:
   NdArray wavelet_samples() const;
 
-  Var unfiltered(const Var& velocity) const;
+  Var unfiltered(WaveInputs medium) const;
   Var shortened(const Var& traces) const;
 
   const Survey& survey_;
   const MeasuredTraces& measured_;
   const InversionOptions& options_;
   Device device_;
-  std::vector<Tensor> masks_;  // Where each unknown acts.
+  std::vector<WaveRegion> regions_;
   std::vector<Parameter> parameters_;
   WaveNetwork network_;
   TraceMisfit misfit_;

@@ -28,13 +28,17 @@ double variance_of(const MeasuredTraces& measured) {
   return measured.normalise ? 1 : std::pow(measured.noise.value_or(1), 2);
 }
 
-Inversion described(const WaveFitModel& model, const Survey& survey, const Var& velocity,
+Inversion described(const WaveFitModel& model, const Survey& survey, const WaveInputs& medium,
                     const Var& traces) {
   Inversion result;
   result.outline = model.network().outline();
   result.notes = result.outline.notes;
-  result.velocity = velocity.value().to_host();
-  result.traces = with_gaps(survey, traces.value().to_host());
+  for (const WaveProperty& property : wave_properties) {
+    if (const Var& values = medium.*property.input)
+      result.medium[property.name] = values.value().to_host();
+  }
+  result.traces =
+      with_gaps(survey, by_receiver(traces.value(), components_heard(survey)).value().to_host());
   result.wavelets = model.estimated_wavelets();
   return result;
 }
@@ -73,11 +77,13 @@ class WaveFit {
   int bands() const { return static_cast<int>(options_.bands.size()) + 1; }
   double top() const { return band_ + 1 < bands() ? options_.bands[band_] : INFINITY; }
   int iterations() const { return static_cast<int>(history_.size()) - 1; }
-  Var velocity() const { return model_.velocity(parameters_.values(parameters_.coordinates(x_))); }
+  WaveInputs medium() const {
+    return model_.medium(parameters_.values(parameters_.coordinates(x_)));
+  }
 
   std::vector<double> fingerprint() {
     model_.set_band(INFINITY);
-    const Var traces = model_.traces(velocity());
+    const Var traces = model_.traces(medium());
     const Var r = model_.misfit().residuals(traces, {});
     const double misfit = half_square(r);
     if (parameters_.has_fields() && std::sqrt(2 * misfit) > 100 * clean * model_.signal())
@@ -105,7 +111,7 @@ class WaveFit {
     band_end_ = iterations() + divide_up(fit.iterations - iterations(), bands() - band_);
     stage_start_ = iterations();
     if (bands() > 1) model_.set_band(top());
-    model_.illuminate(velocity());
+    model_.illuminate(medium());
     const bool sharp = fit.regulariser == Regulariser::sharp && band_ + 1 == bands();
     stage_.emplace(
         model_, parameters_, x_,
@@ -168,8 +174,8 @@ class WaveFit {
   Inversion conclude() {
     stage_.reset();
     if (bands() > 1) model_.set_band(INFINITY);
-    const Var traces = model_.traces(velocity());
-    Inversion result = described(model_, survey_, velocity(), traces);
+    const Var traces = model_.traces(medium());
+    Inversion result = described(model_, survey_, medium(), traces);
     add_new(result.notes, notes_);
     const double misfit = half_square(model_.misfit().residuals(traces, {}));
     result.converged = band_ == bands();
@@ -220,20 +226,20 @@ Inversion misfit_gradient(const Survey& survey, const std::vector<Unknown>& unkn
   std::vector<Var> values;
   for (const Parameter& parameter : model.parameters())
     values.push_back(tape.variable(parameter.start));
-  const Var velocity = model.velocity(values);
-  const Var traces = model.traces(velocity);
+  const WaveInputs medium = model.medium(values);
+  const Var traces = model.traces(medium);
   const Var r = model.misfit().residuals(traces, {});
   const Var misfit = dot(r, r) / (2 * variance_of(measured));
   const std::vector<Tensor> gradients = tape.gradients(misfit, values);
 
-  Inversion result = described(model, survey, velocity.value(), traces.value());
+  Inversion result = described(model, survey, medium, traces.value());
   static_cast<FitResult&>(result) = gradient_result(model.parameters(), misfit.item(), gradients);
   result.notes = result.outline.notes;
-  Var field;
+  std::map<std::string, Var> fields;
   for (std::size_t n = 0; n < gradients.size(); ++n) {
-    if (model.parameters()[n].is_field()) accumulate(field, gradients[n]);
+    if (model.parameters()[n].is_field()) accumulate(fields[model.property(n).name], gradients[n]);
   }
-  if (field) result.gradient = field.value().to_host();
+  for (const auto& [name, field] : fields) result.gradients[name] = field.value().to_host();
   return result;
 }
 

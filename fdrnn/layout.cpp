@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "fdrnn/stencils.hpp"
 #include "fieldgrad/error.hpp"
 
 namespace fieldgrad {
@@ -17,10 +18,16 @@ constexpr int widest_layer = 1000;
 // loses so many decades for each of its points, up to a most. That is far more than is needed but
 // for grazing waves. The frequency shift, of this share of the peak's, stops those and slow drifts.
 constexpr double profile = 3, decades_per_point = 0.6, most_decades = 12, shift_share = 0.25;
+// A layer amplifies guided waves whose crests run against their energy, as some do in a plate or in
+// soft ground. So where such may arrive it is weaker, and ends in a drag of a share of its damping.
+constexpr double guided_decades = 8, guided_shift_share = 0.5, drag_share = 0.5, drag_profile = 8;
+// Along a side: a property that varies by less than this factor guides no such wave.
+constexpr double guiding_ratio = 1.2;
 
 int round_up(int count, int unit) { return divide_up(count, unit) * unit; }
 
-void place_zones(WaveAxis& axis, int reach, int unit) {
+// `margin` points next to a side are not plain.
+void place_zones(WaveAxis& axis, int reach, int margin, int unit) {
   const int end = round_up(axis.points, unit);
   const auto zone = [&](int below, int above, int& low, int& high) {
     low = round_up(below, unit);
@@ -30,7 +37,7 @@ void place_zones(WaveAxis& axis, int reach, int unit) {
   const int below = axis.mirror[0] == 0 ? axis.first + reach : 0,
             above = axis.mirror[1] == 0 ? axis.points - axis.last + reach : 0;
   zone(below, above, axis.low, axis.high);
-  zone(std::max(below, reach + 1), std::max(above, reach + 1), axis.plain_low, axis.plain_high);
+  zone(std::max(below, margin), std::max(above, margin), axis.plain_low, axis.plain_high);
 }
 
 // Puts a framed box of points at the end of a slab, and returns the place of its first point.
@@ -48,6 +55,24 @@ Index append_box(WaveLattice& lattice, const std::array<int, 3>& points, Index (
   return origin;
 }
 
+CellKind cell_of(const Survey& survey, const PointGrid& grid) {
+  const bool elastic = survey.physics == WavePhysics::elastic;
+  if (elastic && grid.dimension() == 1)
+    throw InputError(survey.sources("grid.points"),
+                     R"(elastic waves need 2 or 3 axes; for a rod, use physics = "acoustic")");
+  const bool uniform =
+      !elastic && std::ranges::none_of(survey.materials, [](const WaveMaterial& material) {
+        return material.density || may_be_void(material);
+      });
+  if (!survey.stencil.empty()) {
+    if (!uniform)
+      throw InputError(survey.sources("wave.stencil"),
+                       "a stencil is for acoustic waves with no density and no void");
+    check_stencil(survey.stencil, survey.sources("wave.stencil"));
+  }
+  return elastic ? CellKind::elastic : uniform ? CellKind::uniform : CellKind::density;
+}
+
 }  // namespace
 
 WaveLattice lattice_of(const Survey& survey, const PointGrid& grid) {
@@ -58,13 +83,19 @@ WaveLattice lattice_of(const Survey& survey, const PointGrid& grid) {
     throw InputError(survey.sources("wave.layer"),
                      fmt::format("layer = {} must be from {} to {} points", survey.layer,
                                  most_reach, widest_layer));
-  WaveLattice lattice{.dimension = grid.dimension(), .reach = survey.order / 2, .axes = {}};
+  WaveLattice lattice{.cell = cell_of(survey, grid),
+                      .dimension = grid.dimension(),
+                      .reach = order_of(survey) / 2,
+                      .axes = {}};
+  if (lattice.is_staggered() && lattice.reach == 3) lattice.reach = 4;
   std::array<int, 3> points{1, 1, 1};
   for (int d = 0; d < 3; ++d) {
     WaveAxis& axis = lattice.axes[d];
     for (int end = 0; end < 2; ++end) {
       const Side side = survey.sides.at(2 * d + end);
-      axis.mirror[end] = side == Side::free ? -1 : side == Side::rigid ? 1 : 0;
+      axis.mirror[end] = side == Side::absorbing                        ? 0
+                         : (side == Side::free) == lattice.is_elastic() ? 1
+                                                                        : -1;
       if (side != Side::absorbing && (d >= grid.dimension() || grid.points[d] <= most_reach))
         throw InputError(survey.sources("wave"),
                          fmt::format("a free or rigid side needs at least {} points along {}",
@@ -74,80 +105,95 @@ WaveLattice lattice_of(const Survey& survey, const PointGrid& grid) {
     axis.first = axis.mirror[0] == 0 ? survey.layer : 0;
     axis.last = axis.first + static_cast<int>(grid.points[d]);
     points.at(d) = axis.points = axis.last + (axis.mirror[1] == 0 ? survey.layer : 0);
-    place_zones(axis, lattice.reach, d == 0 ? wave_tile : 1);
+    place_zones(axis, lattice.reach, lattice.reach + (lattice.is_staggered() ? lattice.reach : 1),
+                d == 0 ? wave_tile : 1);
     axis.table_origin = lattice.table_pitch + wave_tile;
     lattice.table_pitch += round_up(axis.points, wave_tile) + 2 * wave_tile;
   }
   Index strides[3];
   lattice.origin = append_box(lattice, points, strides);
   lattice.field = lattice.slab;
+  lattice.slab *= lattice.components();
   for (int d = 0; d < grid.dimension(); ++d) {
     WaveAxis& axis = lattice.axes[d];
     axis.stride = strides[d];
-    std::array kept = points;
-    kept.at(d) = std::max(axis.points - (axis.high - axis.low), 0);
-    axis.memory_origin = append_box(lattice, kept, axis.memory_stride);
-    axis.memory_size = append_box(lattice, kept, axis.memory_stride) - axis.memory_origin;
+    std::array strips = points;
+    strips.at(d) = std::max(axis.points - (axis.high - axis.low), 0);
+    const Index start = lattice.slab;
+    axis.memory_origin = append_box(lattice, strips, axis.memory_stride);
+    axis.memory_size = lattice.slab - start;
+    lattice.slab = start + (lattice.is_staggered() ? lattice.components() : 2) * axis.memory_size;
   }
   return lattice;
 }
 
 Shape state_shape_of(const WaveLattice& lattice, Index shots) {
-  Shape shape{shots, 2 + 2 * lattice.dimension};
+  Shape shape{shots, Index{lattice.components()} * (2 + 2 * lattice.dimension)};
   for (int d = lattice.dimension - 1; d >= 0; --d) shape.push_back(lattice.axes[d].points);
   return shape;
 }
 
-std::vector<double> stencil_of(int order) {
-  const int reach = order / 2;
-  std::vector<double> weights{0};
-  double ratio = -1;
-  for (int r = 1; r <= reach; ++r) {
-    ratio *= -static_cast<double>(reach - r + 1) / (reach + r);
-    weights.push_back(2 * ratio / (r * r));
-    weights[0] -= 2 * weights.back();
+Shape field_shape_of(const WaveLattice& lattice, Index shots) {
+  Shape shape{shots};
+  if (lattice.is_elastic()) shape.push_back(lattice.dimension);
+  for (int d = lattice.dimension - 1; d >= 0; --d) shape.push_back(lattice.grid()[d]);
+  return shape;
+}
+
+std::array<bool, 6> guided_sides(const WaveLattice& lattice, const WaveMedium& medium) {
+  std::array<bool, 6> guided{};
+  const Extents points = lattice.grid();
+  for (int side = 0; lattice.is_elastic() && side < 2 * lattice.dimension; ++side) {
+    const int normal = side / 2, u = (normal + 1) % 3, v = (normal + 2) % 3;
+    for (const int d : {u, v})
+      guided.at(side) |= lattice.axes[d].mirror[0] != 0 && lattice.axes[d].mirror[1] != 0;
+    for (const auto& [name, values] : medium) {
+      double least = INFINITY, most = 0;
+      std::array<int, 3> at{};
+      at.at(normal) = side % 2 * (points[normal] - 1);
+      for (Index n = 0; n < Index{points[u]} * points[v]; ++n) {
+        at.at(u) = static_cast<int>(n % points[u]);
+        at.at(v) = static_cast<int>(n / points[u]);
+        least = std::min(least, values[points.at(at[0], at[1], at[2])]);
+        most = std::max(most, values[points.at(at[0], at[1], at[2])]);
+      }
+      guided.at(side) |= most > guiding_ratio * least;
+    }
   }
-  return weights;
+  return guided;
 }
 
-double stable_distance(int order, const PointGrid& grid) {
-  const std::vector<double> weights = stencil_of(order);
-  double steepest = weights[0];
-  for (const double weight : weights) steepest += 2 * std::abs(weight);
-  double sum = 0;
-  for (const double spacing : grid.spacing) sum += steepest / (spacing * spacing);
-  return 2 / std::sqrt(sum);
-}
-
-double least_points_per_wavelength(int order) {
-  return std::array{12.8, 5.3, 3.9, 3.4}.at(order / 2 - 1);
-}
-
-std::vector<double> layer_tables_of(const WaveLattice& lattice, const PointGrid& grid, double step,
-                                    double velocity, double frequency) {
+std::vector<double> layer_tables_of(const WaveLattice& lattice, const PointGrid& grid,
+                                    const LayerDesign& design) {
+  const auto [step, velocity, frequency, guided] = design;
   std::vector<double> tables(static_cast<std::size_t>(layer_tables) * lattice.table_pitch);
-  for (const Index table : {gain, face_gain})
+  for (const Index table : {gain, kept, face_gain, face_kept, side_factor})
     std::fill_n(tables.begin() + table * lattice.table_pitch, lattice.table_pitch, 1);
   for (int d = 0; d < lattice.dimension; ++d) {
     const WaveAxis& axis = lattice.axes[d];
+    for (const int end : {0, axis.points - 1})
+      tables[side_factor * lattice.table_pitch + axis.table_origin + end] = 1 - axis.side_at(end);
     const int width = std::max(axis.first, axis.points - axis.last);
-    const double decades = std::min(decades_per_point * width, most_decades);
-    const double strongest =
-        (profile + 1) * velocity * decades * std::numbers::ln10 / (2 * width * grid.spacing[d]);
     for (int half = 0; half < 2 * axis.points - 1; ++half) {
       const double depth = std::max(axis.first - half / 2.0, half / 2.0 - (axis.last - 1)) / width;
       if (!(depth > 0)) continue;
-      const double damping = strongest * std::pow(depth, profile),
-                   shift = shift_share * 2 * pi * frequency * (1.05 - depth);
-      const double kept = std::exp(-(damping + shift) * step),
-                   share = damping / (damping + shift) * (kept - 1);
+      const bool drags = guided.at(2 * d + (half < 2 * axis.first ? 0 : 1));
+      const double decades =
+          std::min(decades_per_point * width, drags ? guided_decades : most_decades);
+      const double damping = (profile + 1) * velocity * decades * std::numbers::ln10 /
+                             (2 * width * grid.spacing[d]) * std::pow(depth, profile),
+                   shift = (drags ? guided_shift_share : shift_share) * 2 * pi * frequency *
+                           (1.05 - depth);
+      const double left = std::exp(-(damping + shift) * step),
+                   share = damping / (damping + shift) * (left - 1);
       const auto set = [&](LayerTable table, double value) {
         tables[(table + half % 2 * face_gain) * lattice.table_pitch + axis.table_origin +
                half / 2] = value;
       };
       set(gain, 1 + share);
-      set(decay, kept);
-      set(feed, kept * share);
+      set(decay, left);
+      set(feed, lattice.is_staggered() ? share : left * share);
+      if (drags) set(kept, std::exp(-drag_share * std::pow(depth, drag_profile) * damping * step));
     }
   }
   return tables;

@@ -1,7 +1,7 @@
-// A survey's lattice, stencil and absorbing layers.
+// A survey's lattice and absorbing layers.
 #pragma once
 
-#include "fieldgrad/fdrnn/survey.hpp"
+#include "fdrnn/medium.hpp"
 #include "kernels/wave/lattice.hpp"
 
 namespace fieldgrad {
@@ -12,17 +12,23 @@ WaveLattice lattice_of(const Survey& survey, const PointGrid& grid);
 /// (shot, part, z, y, x): see CopyState.
 Shape state_shape_of(const WaveLattice& lattice, Index shots);
 
-/// Taylor's weights for a second derivative at unit spacing, from the centre outward.
-std::vector<double> stencil_of(int order);
+/// (shot, z, y, x) on the grid, with the component second for elastic waves.
+Shape field_shape_of(const WaveLattice& lattice, Index shots);
 
-/// The most that velocity times step may be.
-double stable_distance(int order, const PointGrid& grid);
+/// What the layers suit. By default they do nothing.
+struct LayerDesign {
+  double step = 1;
+  /// Waves up to a velocity and around a frequency.
+  double velocity = 0, frequency = 1;
+  /// From `guided_sides`.
+  std::array<bool, 6> guided{};
+};
 
-/// Below this, the phase velocity is over 1% too low.
-double least_points_per_wavelength(int order);
+/// For each side: whether a solid's guided waves may leave through it.
+std::array<bool, 6> guided_sides(const WaveLattice& lattice, const WaveMedium& medium);
 
-/// WaveRun::tables, for waves up to a velocity and around a frequency.
-std::vector<double> layer_tables_of(const WaveLattice& lattice, const PointGrid& grid, double step,
-                                    double velocity, double frequency);
+/// WaveRun::tables.
+std::vector<double> layer_tables_of(const WaveLattice& lattice, const PointGrid& grid,
+                                    const LayerDesign& design);
 
 }  // namespace fieldgrad

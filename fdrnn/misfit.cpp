@@ -42,8 +42,11 @@ void check(const Survey& survey, const MeasuredTraces& measured, const Shape& sh
     const bool weights = array == &measured.weights;
     if (array->shape() != shape && !(weights && array->shape() == Shape{shape[0], shape[1]}))
       refuse(key,
-             fmt::format("{} has shape {}, but the survey needs {}: shots, receivers and samples",
-                         key, describe_shape(array->shape()), describe_shape(shape)));
+             fmt::format("{} has shape {}, but the survey needs {}: shots, receivers and samples{}",
+                         key, describe_shape(array->shape()), describe_shape(shape),
+                         shape.size() > 3
+                             ? ", and then components unless the receivers have a direction"
+                             : ""));
     for (Index n = 0; n < array->size(); ++n) {
       if (const double value = (*array)[n]; std::isinf(value) || (weights && !(value >= 0)))
         refuse(key, fmt::format("entry {} of {} is {}, but must be finite{}", n, key, value,
@@ -64,7 +67,11 @@ void check(const Survey& survey, const MeasuredTraces& measured, const Shape& sh
 TraceMisfit::TraceMisfit(const Survey& survey, const MeasuredTraces& measured,
                          const WaveOutline& outline, const Device& device)
     : measured_(measured), device_(device) {
-  check(survey, measured, {std::ssize(survey.shots), most_receivers_of(survey), survey.samples});
+  check(survey, measured, traces_shape_of(survey));
+  for (NdArray* array : {&measured_.traces, &measured_.baseline, &measured_.weights}) {
+    if (array->shape().size() > 3)
+      *array = by_channel(Tensor::from(device.host(), *array)).value().to_host();
+  }
   weigh(survey, outline);
   const NdArray data = change();
   Var weighted = within_window(Tensor::from(device, data));
@@ -84,6 +91,7 @@ TraceMisfit::TraceMisfit(const Survey& survey, const MeasuredTraces& measured,
 
 void TraceMisfit::weigh(const Survey& survey, const WaveOutline& outline) {
   const Index receivers = shape()[1], samples = shape()[2];
+  const Index components = components_heard(survey);
   const NdArray& given = measured_.weights;
   const bool by_sample = given && given.shape() == shape();
   std::vector<double> weights(shape()[0] * receivers);
@@ -91,11 +99,11 @@ void TraceMisfit::weigh(const Survey& survey, const WaveOutline& outline) {
   std::vector<double> own(samples);
   for (Index trace = 0; trace < std::ssize(weights); ++trace) {
     const Shot& shot = survey.shots[trace / receivers];
-    if (trace % receivers >= std::ssize(shot.receivers)) continue;
-    const double offset =
-        shot.sources.empty()
-            ? 0
-            : distance(shot.sources[0].position, shot.receivers[trace % receivers].position);
+    const Index receiver = trace % receivers / components;
+    if (receiver >= std::ssize(shot.receivers)) continue;
+    const double offset = shot.sources.empty() ? 0
+                                               : distance(shot.sources[0].position,
+                                                          shot.receivers[receiver].position);
     for (Index n = 0; n < samples; ++n) {
       const Index at = trace * samples + n;
       own[n] = std::isnan(measured_.traces[at]) ||
@@ -115,7 +123,7 @@ void TraceMisfit::weigh(const Survey& survey, const WaveOutline& outline) {
       }
     }
     const auto [least, most] = std::ranges::minmax(own);
-    weights[trace] = most == 0 ? 0 : given && !by_sample ? given[trace] : 1;
+    weights[trace] = most == 0 ? 0 : given && !by_sample ? given[trace / components] : 1;
     if (most == 0 || (least == 1 && most == 1)) continue;
     window.resize(measured_.traces.size(), 1);
     std::ranges::copy(own, window.begin() + trace * samples);

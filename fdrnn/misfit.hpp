@@ -13,17 +13,19 @@ struct Aim {
   std::optional<double> floor;
 };
 
-/// Compares simulated traces with measured ones.
+/// Compares simulated traces with measured ones. It takes and gives them `by_channel`.
 class TraceMisfit {
  public:
-  /// Throws InputError. It keeps a reference to the measurements.
+  /// Throws InputError.
   TraceMisfit(const Survey& survey, const MeasuredTraces& measured, const WaveOutline& outline,
               const Device& device);
 
   /// Of the traces.
   const Shape& shape() const { return measured_.traces.shape(); }
-  /// As float64, with zero for what was not measured.
-  NdArray filled(const NdArray& traces) const;
+  /// The baseline, or without one the traces: as float64, with zero for what was not measured.
+  NdArray earliest() const {
+    return filled(measured_.baseline ? measured_.baseline : measured_.traces);
+  }
   /// The measured ones so, less any baseline.
   NdArray change() const;
   /// Any traces times the weights and the mute.
@@ -42,11 +44,12 @@ class TraceMisfit {
   std::vector<std::string> diagnose(const Var& simulated) const;
 
  private:
+  NdArray filled(const NdArray& traces) const;
   void weigh(const Survey& survey, const WaveOutline& outline);
   Var within_window(const Var& traces) const;
   Var norms_of(const Var& traces, double floor) const;
 
-  const MeasuredTraces& measured_;
+  MeasuredTraces measured_;
   Device device_;
   // For each trace, and for each sample. Either is empty if all are one.
   Tensor weights_, window_;

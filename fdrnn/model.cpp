@@ -8,9 +8,11 @@
 #include "fdrnn/layout.hpp"
 #include "fdrnn/medium.hpp"
 #include "fdrnn/signals.hpp"
+#include "fdrnn/stability.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/error.hpp"
 #include "kernels/cpu/backend.hpp"
+#include "kernels/tensor/extremes.hpp"
 #include "kernels/text.hpp"
 
 namespace fieldgrad {
@@ -48,20 +50,30 @@ PointGrid checked_grid(const Survey& survey, const WaveOptions& options) {
   return resolved_grid(survey);
 }
 
+bool has_indicator(const WaveMaterial& material) { return static_cast<bool>(material.indicator); }
+
 void add_notes(WaveOutline& outline, const Survey& survey) {
   if (outline.highest_frequency == 0) return;
-  const double wanted = least_points_per_wavelength(survey.order);
+  const bool lowered = std::ranges::any_of(survey.materials, has_indicator);
+  const int order = lowered ? 2 : outline.order;
+  const double wanted =
+      least_points_per_wavelength(survey.stencil.empty() ? stencil_of(order) : survey.stencil);
   outline.points_per_wavelength =
       outline.slowest / (outline.highest_frequency * std::ranges::max(outline.grid.spacing));
-  if (outline.points_per_wavelength < wanted) {
+  if (std::isinf(wanted)) {
+    outline.notes.emplace_back(
+        "The stencil changes the speed of long waves by over 1%: the sum of its weights, each "
+        "times its distance squared, should be 1.");
+  } else if (outline.points_per_wavelength < wanted) {
     outline.notes.push_back(
         fmt::format("There are only {:.2g} points per wavelength, at velocity {:g} and frequency "
-                    "{:.3g}; order {} needs {} to keep their speed within 1%. {}",
+                    "{:.3g}; {} needs {} to keep their speed within 1%. {}",
                     outline.points_per_wavelength, outline.slowest, outline.highest_frequency,
-                    survey.order, wanted,
+                    survey.stencil.empty() ? fmt::format("order {}", order) : "the stencil", wanted,
                     outline.points_per_wavelength < 0.5
                         ? "Check that velocity, spacing and frequency have the same units."
-                        : "Refine the grid, or raise the order."));
+                    : lowered ? "Refine the grid: a material with an indicator takes order 2."
+                              : "Refine the grid, or raise the order."));
   }
   const double per_sample = 2 * std::numbers::pi * outline.peak_frequency * survey.step;
   const double phase = std::pow(per_sample / outline.substeps, 2) / 24 * per_sample *
@@ -90,6 +102,16 @@ void add_notes(WaveOutline& outline, const NdArray& wavelets) {
                     100 * at_start / largest));
 }
 
+// A solid's slowest wave is its shear wave.
+double slowest_of(const WaveMedium& medium) {
+  const std::span fast = medium.at(medium.contains("vp") ? "vp" : "velocity").values<double>();
+  double slowest = std::ranges::min(fast);
+  if (!medium.contains("vs")) return slowest;
+  for (const double vs : medium.at("vs").values<double>())
+    slowest = vs > 0 ? std::min(slowest, vs) : slowest;
+  return slowest;
+}
+
 }  // namespace
 
 WaveModel::WaveModel(const Survey& survey, Device on, WaveOptions settings)
@@ -97,67 +119,109 @@ WaveModel::WaveModel(const Survey& survey, Device on, WaveOptions settings)
       options(std::move(settings)),
       outline{.grid = checked_grid(survey, options), .notes = {}},
       lattice(lattice_of(survey, outline.grid)),
-      stations(survey, outline.grid, lattice, device, options.precision),
       shots(std::ssize(survey.shots)),
       samples(survey.samples) {
   const PointGrid& grid = outline.grid;
   forward_batch(costs(), budget());
-  const NdArray given = velocity_of(survey, grid);
-  const auto [slowest, fastest] = std::ranges::minmax(given.values<double>());
-  outline.slowest = slowest;
-  outline.fastest = std::max(fastest, options.fastest);
-  const double distance = stable_distance(survey.order, grid);
-  const double substeps = std::max<double>(
-      options.substeps, std::ceil(outline.fastest * survey.step / (safety * distance)));
-  if (substeps > most_substeps || substeps * static_cast<double>(samples) > most_steps)
-    throw InputError(
-        survey.sources("wave.step"),
-        fmt::format("velocity {:g} on this grid needs steps of {:.3g}, which is {} for each of {}; "
-                    "the limits are 1,000 for each and {} in all. Check the units",
-                    outline.fastest, safety * distance / outline.fastest, with_commas(substeps),
-                    counted(samples, "sample"), with_commas(most_steps)));
-  outline.substeps = static_cast<int>(substeps);
-  steps = samples * outline.substeps;
-  substep = survey.step / substeps;
-  speed_limit = distance / substep;
+  outline.order = order_of(survey);
+  spacing = std::ranges::min(grid.spacing);
+  const WaveMedium given = medium_of(survey, grid);
+  const Smoothness smoothness =
+      lattice.is_staggered() ? Smoothness(survey, grid, lattice, given) : Smoothness();
+  stations = {survey, grid, lattice, {grid, lattice, given, smoothness}, device, options.precision};
+  fuses_ = !smoothness.rough_inside;
+  kinds = {device, smoothness.kinds};
+  if (const NdArray fields = smoothness.fields(lattice, options.precision))
+    smooth = Tensor::from(device, fields);
+  forward_batch(costs(), budget());
+  for (const auto& [name, values] : given) medium[name] = Tensor::from(device, values);
+  outline.slowest = slowest_of(given);
+  outline.fastest = std::max(
+      extremes_of(medium.at(lattice.is_elastic() ? "vp" : "velocity")).greatest, options.fastest);
+  choose_step(survey);
 
   const Band band = band_of(survey);
   outline.peak_frequency = band.peak;
   outline.highest_frequency = band.highest;
   add_notes(outline, survey);
 
-  spacing = std::ranges::min(grid.spacing);
-  source_factor = spacing * spacing;
-  for (int d = 0; d < grid.dimension(); ++d) {
-    source_factor /= grid.spacing[d];
-    weights.at(d) = stencil_of(survey.order);
-    for (double& weight : weights.at(d)) weight *= std::pow(spacing / grid.spacing[d], 2);
-  }
+  source_factor = lattice.is_staggered() ? substep * substep / unit_mass : spacing * spacing;
+  for (const double side : grid.spacing) source_factor /= side;
   // With no wavelet to go by, the layers suit waves of twenty points.
-  const double frequency = band.highest > 0 ? band.typical() : slowest / (20 * spacing);
-  tables = cast(Tensor::from(device,
-                             layer_tables_of(lattice, grid, substep, outline.fastest, frequency)),
-                options.precision)
-               .value();
-  velocity = Tensor::from(device, given);
+  const LayerDesign layers{substep, outline.fastest,
+                           band.highest > 0 ? band.typical() : outline.slowest / (20 * spacing),
+                           guided_sides(lattice, given)};
+  tables =
+      cast(Tensor::from(device, layer_tables_of(lattice, grid, layers)), options.precision).value();
   const NdArray signals = wavelets_of(survey, outline.substeps);
   add_notes(outline, signals);
   wavelets = Tensor::from(device, signals);
-  outline.least_bytes = least_gradient_bytes(costs());
-  outline.usual_bytes = gradient_schedule(costs(), std::max(budget(), outline.least_bytes)).bytes;
+  const WaveCosts most = costs({.strains = lattice.is_staggered()});
+  outline.least_bytes = least_gradient_bytes(most);
+  outline.usual_bytes = gradient_schedule(most, std::max(budget(), outline.least_bytes)).bytes;
+}
+
+void WaveModel::choose_step(const Survey& survey) {
+  if (!lattice.is_staggered())
+    stencil = survey.stencil.empty() ? stencil_of(survey.order) : survey.stencil;
+  double longest = stable_distance(lattice.is_staggered() ? steepest_of_slope(outline.order)
+                                                          : steepest_of(stencil),
+                                   outline.grid) /
+                   outline.fastest;
+  const auto count_for = [&](double step) {
+    return std::max<double>(options.substeps, std::ceil(survey.step / (safety * step)));
+  };
+  if (lattice.is_staggered()) {
+    // A void may open anywhere that has an indicator. One of a single point is the worst.
+    if (std::ranges::any_of(survey.materials, has_indicator))
+      longest = std::min(longest,
+                         stable_distance(2 * steepest_of_slope(2), outline.grid) / outline.fastest);
+    const std::vector<Tensor> weights = values_of(weights_of(own_inputs()));
+    unit_mass = extremes_of(weights[0]).greatest;
+    if (unit_mass == 0) throw InputError(survey.sources("material"), "every point is void");
+    longest = std::min(
+        longest,
+        stable_step(*this, weights, longest, survey.step / count_for(longest) / safety).step);
+  }
+  const double substeps = count_for(longest);
+  if (!(substeps <= most_substeps) || substeps * static_cast<double>(samples) > most_steps)
+    throw InputError(
+        survey.sources("wave.step"),
+        fmt::format("velocity {:g} on this grid needs steps of {:.3g}, which is {} for each of {}; "
+                    "the limits are 1,000 for each and {} in all. Check the units",
+                    outline.fastest, safety * longest, with_commas(substeps),
+                    counted(samples, "sample"), with_commas(most_steps)));
+  outline.substeps = static_cast<int>(substeps);
+  steps = samples * outline.substeps;
+  substep = survey.step / substeps;
+}
+
+WaveInputs WaveModel::own_inputs() const {
+  WaveInputs inputs;
+  for (const WaveProperty& property : wave_properties) {
+    if (medium.contains(property.name)) inputs.*property.input = medium.at(property.name);
+  }
+  return inputs;
+}
+
+Index WaveModel::history_fields(const Wanted& wanted) const {
+  return (wanted.forces ? lattice.components() : 0) + (wanted.strains ? lattice.fluxes() : 0) +
+         (wanted.fields ? 1 : 0);
 }
 
 bool WaveModel::has_spare(Index batch) const {
   return device.is_cuda() && lattice.dimension == 2 &&
-         steps_per_pass(lattice.reach, static_cast<int>(size_of(options.precision))) > 1 &&
+         (lattice.is_staggered()
+              ? fuses_ && options.precision == Type::float32
+              : steps_per_pass(lattice.reach, static_cast<int>(size_of(options.precision))) > 1) &&
          options.fuse.value_or(batch * lattice.field >= fused_points);
 }
 
-WaveCosts WaveModel::costs() const {
+WaveCosts WaveModel::costs(const Wanted& wanted) const {
   const Index batch = std::min(shots, device.is_cuda() ? divide_up(busy_points, lattice.field)
                                                        : cpu::backend_of(device).threads());
   std::int32_t slots = 0;
-  for (Index shot = 0; shot < shots; ++shot)
+  for (Index shot = 0; shot + 1 < std::ssize(stations.slots_of_shots); ++shot)
     slots = std::max(slots, stations.slots_of_shots[shot + 1] - stations.slots_of_shots[shot]);
   const auto bytes = [&](Index entries) {
     return static_cast<double>(entries * static_cast<Index>(size_of(options.precision)));
@@ -165,10 +229,10 @@ WaveCosts WaveModel::costs() const {
   return {shots,
           steps,
           batch,
-          bytes((has_spare(batch) ? 4 : 2) * lattice.slab +
+          bytes((has_spare(batch) ? 4 : 2) * lattice.slab + lattice.fluxes() * lattice.field +
                 Index{2} * steps_per_run * wave_tile * slots),
           bytes(2 * lattice.slab),
-          bytes(lattice.field),
+          bytes(history_fields(wanted) * lattice.field),
           device.is_cuda()};
 }
 

@@ -3,9 +3,15 @@
 #include "fdrnn/layout.hpp"
 #include "fdrnn/schedule.hpp"
 #include "fdrnn/stations.hpp"
-#include "fieldgrad/fdrnn/network.hpp"
+#include "fdrnn/stencils.hpp"
 
 namespace fieldgrad {
+
+/// What a backward pass needs of each step. Forces give the gradient of a velocity or a mass,
+/// strains that of a stiffness, and fields that of a stencil.
+struct Wanted {
+  bool forces = true, strains = false, fields = false;
+};
 
 /// A survey that has been checked, on a device: all of a propagation but its inputs.
 class WaveModel {
@@ -14,7 +20,10 @@ class WaveModel {
   WaveModel(const Survey& survey, Device on, WaveOptions settings);
 
   /// The batch is small enough that its fields stay in a CPU's caches, and fills a GPU.
-  WaveCosts costs() const;
+  WaveCosts costs(const Wanted& wanted = {}) const;
+  Index history_fields(const Wanted& wanted) const;
+  /// The survey's own medium.
+  WaveInputs own_inputs() const;
   double budget() const;
   /// Whether a batch has WaveRun::spare.
   bool has_spare(Index batch) const;
@@ -24,19 +33,28 @@ class WaveModel {
   const WaveOptions options;
   WaveOutline outline;
   const WaveLattice lattice;
-  const Stations stations;
+  Stations stations;
   const Index shots, samples;
   Index steps = 0;
   /// Of time.
   double substep = 0;
   /// The shortest spacing, in units of which the stencil's weights are.
   double spacing = 0;
-  /// What a source of one adds to the Laplacian in those units.
+  /// That of the heaviest point, in units of which a staggered cell's masses are.
+  double unit_mass = 1;
+  /// What a source of one adds to the force in those units.
   double source_factor = 0;
-  /// The velocity past which a substep is unstable.
-  double speed_limit = 0;
-  std::array<std::vector<double>, 3> weights;
-  Tensor velocity, wavelets, tables;
+  Stencil stencil;
+  std::map<std::string, Tensor> medium;
+  Tensor wavelets, tables;
+  /// For a staggered cell: see WaveRun.
+  Array<std::uint8_t> kinds;
+  Tensor smooth;
+
+ private:
+  void choose_step(const Survey& survey);
+
+  bool fuses_ = true;
 };
 
 }  // namespace fieldgrad

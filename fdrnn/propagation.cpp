@@ -26,67 +26,70 @@ double largest(const Tensor& values) {
 template <class T>
 class Propagation {
  public:
-  Propagation(std::shared_ptr<const WaveModel> model, const WaveInputs& inputs)
+  Propagation(std::shared_ptr<const WaveModel> model, const WaveInputs& inputs,
+              const std::vector<Tensor>& weights)
       : owner_(std::move(model)),
         model_(*owner_),
         device_(model_.device),
         lattice_(model_.lattice),
-        velocity_(inputs.velocity.value()),
+        weights_(weights),
         wavelets_(inputs.wavelets.value()),
         state_(inputs.state.value()),
-        courant_(Array<T>::zeros(device_, lattice_.field)),
-        scale_(scale_for(model_.source_factor * largest(wavelets_), largest(state_))) {
-    for_each(device_, lattice_.points(),
-             SetCourant<T>{lattice_, velocity_.data<double>(), model_.substep / model_.spacing,
-                           courant_.data()});
-  }
+        cell_(model_, weights, inputs.stencil ? inputs.stencil.value().to_vector() : model_.stencil,
+              model_.substep),
+        scale_(scale_for(model_.source_factor * largest(wavelets_), largest(state_))) {}
 
   // `state` and `snapshots` may be null and empty.
-  void forward(bool for_gradient, T* traces, T* state, const Tensor& snapshots, Index every) {
-    schedule_ = for_gradient
-                    ? gradient_schedule(model_.costs(), model_.budget())
+  void forward(const Wanted& wanted, T* traces, T* state, const Tensor& snapshots, Index every) {
+    cell_.keep(wanted);
+    schedule_ = each_step() > 0
+                    ? gradient_schedule(model_.costs(wanted), model_.budget())
                     : Schedule{forward_batch(model_.costs(), model_.budget()), model_.steps};
     const Index between = every * model_.outline.substeps,
                 each = snapshots ? snapshots.size() / model_.shots : 0;
     const Index block = schedule_.keeps ? schedule_.block : model_.steps;
-    Batch<T> fields(model_, courant_, schedule_.batch, false);
+    Batch<T> fields(cell_, schedule_.batch, false);
     for_each_batch([&](Index first, Index last) {
       fields.take(first, last);
       begin(fields);
       Kept& kept = kept_.emplace_back();
-      if (keeps_history()) kept.history = {device_, (last - first) * model_.steps * lattice_.field};
+      if (keeps_history()) kept.history = {device_, (last - first) * model_.steps * each_step()};
       for (Index step = 0; step < model_.steps;) {
         if (step > 0 && step % block == 0) kept.checkpoints.push_back(fields.save());
         if (snapshots && step % between == 0)
-          fields.copy_field(snapshots.data<T>() + step / between * lattice_.grid().count(), each,
-                            1 / scale_);
+          fields.copy_field(snapshots.data<T>() +
+                                step / between * lattice_.components() * lattice_.grid().count(),
+                            each, 1 / scale_);
         const Index next = std::min({model_.steps, (step / block + 1) * block,
                                      snapshots ? (step / between + 1) * between : model_.steps});
-        fields.advance(step, next, sources(), {traces, 1 / scale_},
-                       keeps_history()
-                           ? kept.history.data() + step * (last - first) * lattice_.field
-                           : nullptr,
-                       counter());
+        fields.advance(
+            step, next, sources(), {traces, 1 / scale_},
+            keeps_history() ? kept.history.data() + step * (last - first) * each_step() : nullptr,
+            counter());
         step = next;
       }
       if (state != nullptr) fields.copy_state(state, scale_, false);
     });
   }
 
-  // The gradients of the velocity, the wavelets and the state.
+  // The gradients of the wavelets, the state, the stencil and each of the weights.
   std::vector<Var> backward(const Tensor& of_traces, const Tensor& of_state,
                             const std::vector<bool>& needed) {
     const double scale = scale_for(largest(of_traces), largest(of_state));
-    const std::vector<Tensor> found{needed[0] ? zeros_like(velocity_) : Tensor(),
-                                    needed[1] ? empty_like(wavelets_) : Tensor(),
-                                    needed[2] ? empty_like(state_) : Tensor()};
+    const Tensor of_wavelets = needed[0] ? empty_like(wavelets_) : Tensor(),
+                 of_start = needed[1] ? empty_like(state_) : Tensor();
+    std::vector<double> of_stencil(lattice_.reach);
+    std::vector<Tensor> of_weights;
+    for (std::size_t n = 3; n < needed.size(); ++n)
+      of_weights.push_back(needed[n] ? zeros_like(weights_[0]) : Tensor());
+    const bool correlates = std::count(needed.begin() + 2, needed.end(), true) > 0;
     const Feed<T> in{of_traces.data<T>(), scale},
-        out{needed[1] ? found[1].data<T>() : nullptr, model_.source_factor / scale};
-    const Array<T> gradient(device_, needed[0] ? schedule_.batch * lattice_.field : 0);
-    const bool repeats = needed[0] && !keeps_history();
+        out{needed[0] ? of_wavelets.data<T>() : nullptr, model_.source_factor / scale};
+    const Array<T> gradient(device_, correlates ? schedule_.batch * each_step() : 0);
+    const bool repeats = correlates && !keeps_history();
     const Array<T> history(device_, repeats ? gradient.size() * schedule_.block : 0);
-    Batch<T> adjoint(model_, courant_, schedule_.batch, true);
-    Batch<T> fields(model_, courant_, repeats ? schedule_.batch : 0, false);
+    Batch<T> adjoint(cell_, schedule_.batch, true);
+    Batch<T> fields(cell_, repeats ? schedule_.batch : 0, false);
     for_each_batch([&](Index first, Index last) {
       Kept kept = std::move(kept_[first / schedule_.batch]);
       gradient.zero();
@@ -99,13 +102,19 @@ class Propagation {
           adjoint.advance(from, to, in, out, history.data(), counter());
         });
       } else {
-        adjoint.advance(0, model_.steps, in, out, needed[0] ? kept.history.data() : nullptr,
+        adjoint.advance(0, model_.steps, in, out, correlates ? kept.history.data() : nullptr,
                         counter());
       }
-      if (needed[0]) fold(gradient, last - first, 2 / scale / scale_, found[0]);
-      if (needed[2]) adjoint.copy_state(found[2].data<T>(), scale, false);
+      if (correlates)
+        cell_.fold(gradient.data(), static_cast<int>(last - first), 1 / scale / scale_, of_weights);
+      if (needed[2]) adjoint.add_stencil_gradient(of_stencil, 1 / scale / scale_);
+      if (needed[1]) adjoint.copy_state(of_start.data<T>(), scale, false);
     });
-    return {needed[0] ? Var(found[0]) / velocity_ : Var(), found[1], found[2]};
+    std::vector<Var> found{of_wavelets, of_start,
+                           needed[2] ? Tensor::from(device_, of_stencil) : Tensor()};
+    found.insert(found.end(), of_weights.begin(), of_weights.end());
+    if (!lattice_.is_staggered() && needed[3]) found[3] = found[3] / weights_[0];
+    return found;
   }
 
   Tensor illumination() {
@@ -115,15 +124,15 @@ class Propagation {
     const double room =
         (model_.budget() / static_cast<double>(schedule_.batch) - costs.working) / costs.history;
     const auto block = static_cast<Index>(std::clamp(room, 1.0, 8.0));
-    const Array<T> squares(device_, schedule_.batch * lattice_.field);
+    const Array<T> squares(device_, schedule_.batch * each_step());
     const auto history = Array<T>::zeros(device_, squares.size() * block);
-    Tensor sums = zeros_like(velocity_);
-    Batch<T> fields(model_, courant_, schedule_.batch, false);
+    Tensor sums = zeros_like(weights_[0]);
+    Batch<T> fields(cell_, schedule_.batch, false);
     for_each_batch([&](Index first, Index last) {
       fields.take(first, last);
       begin(fields);
       squares.zero();
-      const Index each = (last - first) * lattice_.field;
+      const Index each = (last - first) * each_step();
       for (Index step = 0; step < model_.steps; step += block) {
         const Index next = std::min(step + block, model_.steps);
         fields.advance(step, next, sources(), {}, history.data(), counter());
@@ -131,7 +140,10 @@ class Propagation {
             device_, each,
             AddSquares<T>{history.data(), each, static_cast<int>(next - step), squares.data()});
       }
-      fold(squares, last - first, 1 / scale_ / scale_, sums);
+      for_each(device_, lattice_.grid(),
+               FoldFields<T>{lattice_, squares.data(), lattice_.field,
+                             static_cast<int>(each / lattice_.field), 1 / scale_ / scale_,
+                             sums.data<double>()});
     });
     return sums;
   }
@@ -142,6 +154,7 @@ class Propagation {
     Array<T> history;
   };
 
+  Index each_step() const { return cell_.run().history_size; }
   bool keeps_history() const { return schedule_.keeps && schedule_.block == model_.steps; }
   Feed<T> sources() const { return {wavelets_.data<T>(), scale_ * model_.source_factor}; }
 
@@ -163,12 +176,6 @@ class Propagation {
         model_.options.progress(static_cast<double>(done_) /
                                 static_cast<double>(model_.steps * model_.shots));
     };
-  }
-
-  void fold(const Array<T>& fields, Index shots, double factor, const Tensor& sums) const {
-    for_each(device_, lattice_.grid(),
-             FoldFields<T>{lattice_, fields.data(), static_cast<int>(shots), factor,
-                           sums.data<double>()});
   }
 
   // Calls through(first step, last step) for each block from the last, with the fields at its
@@ -199,8 +206,9 @@ class Propagation {
   const WaveModel& model_;
   const Device& device_;
   const WaveLattice& lattice_;
-  Tensor velocity_, wavelets_, state_;
-  Array<T> courant_;
+  std::vector<Tensor> weights_;
+  Tensor wavelets_, state_;
+  Cell<T> cell_;
   double scale_;  // The fields hold the wave times this.
   Schedule schedule_;
   std::vector<Kept> kept_;  // For each batch.
@@ -223,35 +231,42 @@ WaveOutputs propagate(const std::shared_ptr<const WaveModel>& model, const WaveI
   if (inputs.snapshots > 0) {
     Shape shape = model->outline.grid.shape();
     shape.insert(shape.begin(), {model->shots, divide_up(model->samples, inputs.snapshots)});
+    if (model->lattice.is_elastic()) shape.push_back(model->lattice.dimension);
     outputs.snapshots = {model->device, shape, precision};
   }
+  const std::vector<Var> weights = weights_of(inputs);
+  const auto varies = [](const Var& input) { return !input.is_constant(); };
+  const Wanted wanted{varies(weights[0]) || varies(inputs.stencil),
+                      std::any_of(weights.begin() + 1, weights.end(), varies),
+                      varies(inputs.stencil)};
   const Var recorded = visit_real(precision, [&]<class T>() {
-    const auto propagation = std::make_shared<Propagation<T>>(model, inputs);
-    propagation->forward(!inputs.velocity.is_constant(), both.data<T>(),
-                         state > 0 ? both.data<T>() + traces : nullptr, outputs.snapshots,
-                         inputs.snapshots);
-    std::vector<Var> operands{inputs.velocity, inputs.wavelets};
-    if (inputs.state) operands.push_back(inputs.state);
-    return record(
-        "wave propagation", both, operands, [=](const Var& gradient, std::vector<bool> needed) {
-          const std::size_t count = needed.size();
-          needed.resize(3);
-          std::vector<Var> found = propagation->backward(
-              gradient.value(),
-              state > 0 ? slice(gradient, 0, traces, traces + state).value() : Tensor(), needed);
-          found.resize(count);
-          return found;
-        });
+    const auto propagation = std::make_shared<Propagation<T>>(model, inputs, values_of(weights));
+    propagation->forward(wanted, both.data<T>(), state > 0 ? both.data<T>() + traces : nullptr,
+                         outputs.snapshots, inputs.snapshots);
+    const Var absent = Tensor::scalar(model->device, 0);
+    std::vector<Var> operands{inputs.wavelets, inputs.state ? inputs.state : absent,
+                              inputs.stencil ? inputs.stencil : absent};
+    operands.insert(operands.end(), weights.begin(), weights.end());
+    return record("wave propagation", both, operands,
+                  [=](const Var& gradient, const std::vector<bool>& needed) {
+                    return propagation->backward(
+                        gradient.value(),
+                        state > 0 ? slice(gradient, 0, traces, traces + state).value() : Tensor(),
+                        needed);
+                  });
   });
-  outputs.traces = reshape(state > 0 ? slice(recorded, 0, 0, traces) : recorded, of_traces);
+  outputs.traces =
+      by_receiver(reshape(state > 0 ? slice(recorded, 0, 0, traces) : recorded, of_traces),
+                  model->stations.components);
   if (state > 0)
     outputs.state = reshape(slice(recorded, 0, traces, traces + state), model->state_shape());
   return outputs;
 }
 
 Tensor illuminate(const std::shared_ptr<const WaveModel>& model, const WaveInputs& inputs) {
-  return visit_real(model->options.precision,
-                    [&]<class T>() { return Propagation<T>(model, inputs).illumination(); });
+  return visit_real(model->options.precision, [&]<class T>() {
+    return Propagation<T>(model, inputs, values_of(weights_of(inputs))).illumination();
+  });
 }
 
 }  // namespace fieldgrad

@@ -4,44 +4,17 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
-#include <map>
 #include <numeric>
 
-#include "fdrnn/medium.hpp"
-#include "fdrnn/signals.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/error.hpp"
 
 namespace fieldgrad {
 namespace {
 
-// Right to 0.14% down to four points per wavelength.
-constexpr double space_beta = 6.31;
 // Of the spacing: how far outside a position may be, by rounding.
 constexpr double slack = 1e-4;
 constexpr std::size_t most_links = 100'000'000;
-
-using Weights = std::map<int, double>;
-
-// `centre` and `size` are in points, from the grid's first.
-Weights weights_along(const WaveAxis& axis, double centre, double size) {
-  Weights weights;
-  const int parts = std::max(1, static_cast<int>(std::ceil(16 * size)));
-  for (int part = 0; part < parts; ++part) {
-    const double at = axis.first + std::clamp<double>(centre + size * ((part + 0.5) / parts - 0.5),
-                                                      0, axis.last - axis.first - 1);
-    for (int n = static_cast<int>(at) - most_reach + 1; n <= static_cast<int>(at) + most_reach;
-         ++n) {
-      const int end = axis.points - 1, folded = n < 0 ? -n : n > end ? 2 * end - n : n;
-      const double weight =
-          windowed_sinc(at - n, most_reach, space_beta) * (n < 0     ? axis.mirror[0]
-                                                           : n > end ? axis.mirror[1]
-                                                                     : 1);
-      if (weight != 0 && axis.share(folded) > 0) weights[folded] += weight / parts;
-    }
-  }
-  return weights;
-}
 
 // Links in the order of their channels, whose slots are at first the numbers of their tiles.
 struct LinkList {
@@ -62,18 +35,23 @@ struct LinkList {
 
 class Placer {
  public:
-  Placer(const Survey& survey, const PointGrid& grid, const WaveLattice& lattice)
+  Placer(const Survey& survey, const PointGrid& grid, const WaveLattice& lattice,
+         const Footprints& footprints)
       : survey_(survey),
         grid_(grid),
         lattice_(lattice),
-        columns(divide_up(lattice.axes[0].points, wave_tile)) {}
+        footprints_(footprints),
+        components_(components_heard(survey)) {}
 
   template <class Station>
-  LinkList place(std::vector<Station> Shot::* member, const char* noun, Index each) const {
+  LinkList place(std::vector<Station> Shot::* member, const char* noun, Index each,
+                 int channels) const {
     LinkList list;
     for (Index shot = 0; shot < std::ssize(survey_.shots); ++shot) {
       const std::vector<Station>& stations = survey_.shots[shot].*member;
-      for (Index n = 0; n < std::max(std::ssize(stations), each); ++n) {
+      for (Index channel = 0; channel < channels * std::max(std::ssize(stations), each);
+           ++channel) {
+        const Index n = channel / channels;
         if (n < std::ssize(stations)) {
           const auto refuse = [&](const std::string& why) {
             throw InputError(survey_.sources(fmt::format("shot[{}].{}s", shot, noun)),
@@ -84,9 +62,12 @@ class Placer {
             refuse(fmt::format("is outside the grid, which spans {}; the {}s span {}",
                                describe_box(grid_.origin, far_corner()), noun, span_of(member)));
           const std::size_t before = list.tiles.size();
-          add(list, shot, stations[n].position, stations[n].size);
+          if (!add(list, shot, stations[n].position, stations[n].size,
+                   direction_of(stations[n], static_cast<int>(channel % channels), refuse)))
+            refuse("lies in a void; move it into the material, or onto its surface");
           if (list.tiles.size() == before)
-            refuse("lies on a free side, where the field is zero; move it inward");
+            refuse(fmt::format("lies on a {} side, where the field is zero; move it inward",
+                               lattice_.is_elastic() ? "rigid" : "free"));
           if (list.tiles.size() > most_links)
             refuse("is past the limit on the points that a survey may touch; split the survey");
         }
@@ -138,37 +119,74 @@ class Placer {
     return describe_box(lowest, highest);
   }
 
-  void add(LinkList& list, Index shot, const std::vector<double>& position,
-           const std::vector<double>& size) const {
-    std::array<Weights, 3> along{Weights{{0, 1}}, {{0, 1}}, {{0, 1}}};
-    for (int d = 0; d < grid_.dimension(); ++d)
-      along.at(d) =
-          weights_along(lattice_.axes[d], (position[d] - grid_.origin[d]) / grid_.spacing[d],
-                        size.empty() ? 0 : size[d] / grid_.spacing[d]);
-    const std::size_t first = list.tiles.size();
-    for (const auto& [z, of_z] : along[2]) {
-      for (const auto& [y, of_y] : along[1]) {
-        for (const auto& [x, of_x] : along[0]) {
-          const Index tile =
-              (shot * lattice_.rows() + Index{z} * lattice_.axes[1].points + y) * columns +
-              x / wave_tile;
-          if (list.tiles.size() == first || list.tiles.back() != tile) {
-            list.tiles.push_back(tile);
-            list.channel.push_back(static_cast<std::int32_t>(list.channel_starts.size() - 1));
-            list.weights.resize(list.weights.size() + wave_tile);
-          }
-          list.weights[list.weights.size() - wave_tile + x % wave_tile] = of_x * of_y * of_z;
-        }
-      }
+  // The factor on each component for a source, or for one of a receiver's channels.
+  template <class Refuse>
+  std::vector<double> direction_of(const Source& source, int /*channel*/,
+                                   const Refuse& refuse) const {
+    if (!lattice_.is_elastic() && (source.explosive || !source.force.empty()))
+      refuse("takes no force and is not explosive; those are for elastic waves");
+    if (lattice_.is_elastic() && source.explosive != source.force.empty())
+      refuse("needs either a force, such as force = [0, 1], or explosive = true");
+    if (!lattice_.is_elastic()) return {1};
+    if (!source.explosive) length_of(source.force, "force", refuse);
+    return source.force;
+  }
+
+  template <class Refuse>
+  std::vector<double> direction_of(const Receiver& receiver, int channel,
+                                   const Refuse& refuse) const {
+    std::vector<double> direction = receiver.direction;
+    if (!lattice_.is_elastic() && !direction.empty())
+      refuse("takes no direction; that is for elastic waves");
+    if (lattice_.is_elastic() && direction.empty() != (components_ > 1))
+      refuse("differs from the first: give a direction to all receivers, or to none");
+    if (direction.empty()) {
+      direction.resize(lattice_.components());
+      direction[channel] = 1;
     }
+    const double length =
+        receiver.direction.empty() ? 1 : length_of(direction, "direction", refuse);
+    for (double& part : direction) part /= length;
+    return direction;
+  }
+
+  template <class Refuse>
+  double length_of(const std::vector<double>& vector, const char* name,
+                   const Refuse& refuse) const {
+    double length = 0;
+    for (const double part : vector) length = std::hypot(length, part);
+    if (vector.size() != grid_.points.size() || !(length > 0 && length < INFINITY))
+      refuse(fmt::format(
+          "has {} = [{}], which needs a finite number for each of {} axes, and not all zero", name,
+          fmt::join(vector, ", "), grid_.dimension()));
+    return length;
+  }
+
+  // Without a direction it is an explosion.
+  bool add(LinkList& list, Index shot, const std::vector<double>& position,
+           const std::vector<double>& size, const std::vector<double>& direction) const {
+    const std::size_t first = list.tiles.size();
+    const auto link = [&](int component, const Footprints::Node& node, double weight) {
+      const Index tile = (shot * lattice_.tap_rows() + component * lattice_.rows() +
+                          Index{node[2]} * lattice_.axes[1].points + node[1]) *
+                             lattice_.columns() +
+                         node[0] / wave_tile;
+      if (list.tiles.size() == first || list.tiles.back() != tile) {
+        list.tiles.push_back(tile);
+        list.channel.push_back(static_cast<std::int32_t>(list.channel_starts.size() - 1));
+        list.weights.resize(list.weights.size() + wave_tile);
+      }
+      list.weights[list.weights.size() - wave_tile + node[0] % wave_tile] = weight;
+    };
+    return direction.empty() ? footprints_.divergence(position, size, link)
+                             : footprints_.along(position, size, direction, link);
   }
 
   const Survey& survey_;
   const PointGrid& grid_;
   const WaveLattice& lattice_;
-
- public:
-  const Index columns;
+  const Footprints& footprints_;
+  int components_;
 };
 
 Channels upload(const LinkList& list, const std::vector<Index>& tiles, const Device& device,
@@ -194,11 +212,13 @@ Channels upload(const LinkList& list, const std::vector<Index>& tiles, const Dev
 }  // namespace
 
 Stations::Stations(const Survey& survey, const PointGrid& grid, const WaveLattice& lattice,
-                   const Device& device, Type precision) {
-  const Placer placer(survey, grid, lattice);
-  const LinkList emitting = placer.place(&Shot::sources, "source", 0);
-  most_receivers = most_receivers_of(survey);
-  const LinkList listening = placer.place(&Shot::receivers, "receiver", most_receivers);
+                   const Footprints& footprints, const Device& device, Type precision) {
+  const Placer placer(survey, grid, lattice, footprints);
+  const LinkList emitting = placer.place(&Shot::sources, "source", 0, 1);
+  components = components_heard(survey);
+  most_receivers = components * most_receivers_of(survey);
+  const LinkList listening =
+      placer.place(&Shot::receivers, "receiver", most_receivers_of(survey), components);
   std::vector<Index> tiles = emitting.tiles;
   tiles.insert(tiles.end(), listening.tiles.begin(), listening.tiles.end());
   std::ranges::sort(tiles);
@@ -206,21 +226,21 @@ Stations::Stations(const Survey& survey, const PointGrid& grid, const WaveLattic
   sources = upload(emitting, tiles, device, precision);
   receivers = upload(listening, tiles, device, precision);
 
-  std::vector<std::int32_t> of_rows(survey.shots.size() * lattice.rows() + 1);
+  std::vector<std::int32_t> of_rows(survey.shots.size() * lattice.tap_rows() + 1);
   std::vector<std::int32_t> within_rows;
   std::vector<double> factors;
   for (const Index tile : tiles) {
-    const auto row = static_cast<int>(tile / placer.columns % lattice.rows());
-    ++of_rows[tile / placer.columns + 1];
-    const int first = wave_tile * within_rows.emplace_back(tile % placer.columns);
+    const auto row = static_cast<int>(tile / lattice.columns() % lattice.rows());
+    ++of_rows[tile / lattice.columns() + 1];
+    const int first = wave_tile * within_rows.emplace_back(tile % lattice.columns());
     for (int x = first; x < first + wave_tile; ++x) {
       const double share =
           lattice.share(x, row % lattice.axes[1].points, row / lattice.axes[1].points);
-      factors.push_back(share > 0 ? 1 / share : 0);
+      factors.push_back(lattice.is_staggered() ? 1 : share > 0 ? 1 / share : 0);
     }
   }
   std::partial_sum(of_rows.begin(), of_rows.end(), of_rows.begin());
-  for (std::size_t row = 0; row < of_rows.size(); row += lattice.rows())
+  for (std::size_t row = 0; row < of_rows.size(); row += lattice.tap_rows())
     slots_of_shots.push_back(of_rows[row]);
   starts = {device, of_rows};
   columns = {device, within_rows};

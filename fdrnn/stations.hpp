@@ -1,14 +1,14 @@
 // Sources and receivers, as weights on tiles of a lattice.
 #pragma once
 
-#include "fieldgrad/fdrnn/survey.hpp"
+#include "fdrnn/footprints.hpp"
 #include "fieldgrad/kernels/tensor.hpp"
 #include "kernels/array.hpp"
 #include "kernels/wave/transfers.hpp"
 
 namespace fieldgrad {
 
-/// The sources of all shots, or the receivers. Each is one channel.
+/// The sources of all shots, or the receivers. Each source is one channel.
 struct Channels {
   Array<std::int32_t> slot, channel, point, channel_starts, slot_starts, by_slot;
   Tensor weights;
@@ -22,16 +22,17 @@ struct Channels {
   }
 };
 
-/// A position between points takes a Kaiser-windowed sinc of four points to each side (Hicks,
-/// 2002), folded back at free and rigid sides.
 struct Stations {
-  /// Throws InputError for a position outside the grid.
+  Stations() = default;
+  /// Throws InputError, as for a position outside the grid.
   Stations(const Survey& survey, const PointGrid& grid, const WaveLattice& lattice,
-           const Device& device, Type precision);
+           const Footprints& footprints, const Device& device, Type precision);
 
   Channels sources, receivers;
   /// Every shot has this many channels of receivers.
   Index most_receivers = 0;
+  /// The channels of one receiver.
+  int components = 1;
   /// See Taps.
   Array<std::int32_t> starts, columns;
   /// The first slot of each shot, and one more.

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "fdrnn/medium.hpp"
+
 namespace fieldgrad {
 namespace {
 
@@ -40,14 +42,6 @@ Json to_json(const std::vector<Material>& materials) {
   Json json = Json::array();
   for (const Material& material : materials) json.push_back(constants_of(material));
   return json;
-}
-
-Json heading(const Job& job, const Device& device) {
-  return {{"format_version", result_format_version},
-          {"fieldgrad", FIELDGRAD_VERSION},
-          {"task", name_of(job.task)},
-          {"physics", physics_of(job)},
-          {"device", device.name()}};
 }
 
 Json to_json(const Timings& timings) {
@@ -116,6 +110,14 @@ Json to_json(const Estimate& estimate, bool identified) {
 }
 
 }  // namespace
+
+Json heading(const Job& job, const Device& device) {
+  return {{"format_version", result_format_version},
+          {"fieldgrad", FIELDGRAD_VERSION},
+          {"task", name_of(job.task)},
+          {"physics", physics_of(job)},
+          {"device", device.name()}};
+}
 
 Json to_json(const Job& job, const Device& device, const Grid& grid, const SolveFigures& solution,
              const std::vector<Statistics>& statistics, bool converged) {
@@ -218,7 +220,7 @@ Json to_json(const Job& job, const Device& device, const WaveOutline& outline, c
                   {"spacing", outline.grid.spacing},
                   {"origin", outline.grid.origin}};
   json["wave"] = {{"shots", survey.shots.size()},
-                  {"order", survey.order},
+                  {"order", outline.order},
                   {"step", survey.step},
                   {"samples", survey.samples},
                   {"substeps", outline.substeps},
@@ -233,13 +235,18 @@ Json to_json(const Job& job, const Device& device, const WaveOutline& outline, c
   json["misfit"] = fit->misfit;
   for (const WaveMaterial& material : survey.materials) {
     Json& entry = json["materials"].emplace_back(constants_of({.where = material.where}));
-    const auto found = std::ranges::find(
-        fit->unknowns, fmt::format("material[{}].velocity", json["materials"].size() - 1),
-        &Estimate::key);
-    if (found == fit->unknowns.end() && material.velocity.number() != nullptr)
-      entry["velocity"] = *material.velocity.number();
-    if (found != fit->unknowns.end() && found->kind == Unknown::Kind::constant)
-      entry["velocity"] = found->value;
+    if (material.is_void) entry["void"] = true;
+    for (const WaveProperty& property : wave_properties) {
+      const auto found = std::ranges::find(
+          fit->unknowns,
+          fmt::format("material[{}].{}", json["materials"].size() - 1, property.name),
+          &Estimate::key);
+      if (const double* number = (material.*property.value).number();
+          found == fit->unknowns.end() && number != nullptr)
+        entry[property.name] = *number;
+      if (found != fit->unknowns.end() && found->kind == Unknown::Kind::constant)
+        entry[property.name] = found->value;
+    }
   }
   for (const Estimate& estimate : fit->unknowns)
     json["unknowns"].push_back(to_json(estimate, job.task == Task::identify));

@@ -11,6 +11,9 @@ namespace fieldgrad {
 /// Raise it when a key changes its meaning or goes away.
 inline constexpr int result_format_version = 1;
 
+/// The keys that every task begins with.
+nlohmann::ordered_json heading(const Job& job, const Device& device);
+
 /// It is empty for a mesh.
 inline Grid grid_of(const Fields& fields) { return fields.grid(); }
 inline Grid grid_of(const MeshFields& /*fields*/) { return {}; }

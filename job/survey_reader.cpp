@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "fdrnn/medium.hpp"
 #include "fieldgrad/fdrnn/gathers.hpp"
 #include "fieldgrad/io/npy.hpp"
 #include "job/problem_reader.hpp"
@@ -17,6 +18,21 @@ void take(const Entry& entry, double& value) {
   if (entry) value = entry.number();
 }
 
+// A source or a receiver, as far as it is known.
+struct Station : Source {
+  std::vector<double> direction;
+};
+
+// With what a table says of forces and directions, in place of what an outer one did.
+Station aimed(Station station, const Entry& table) {
+  if (table["force"] || table["explosive"]) {
+    station.force = table["force"].numbers();
+    station.explosive = table["explosive"] && table["explosive"].flag();
+  }
+  if (table["direction"]) station.direction = table["direction"].numbers();
+  return station;
+}
+
 class SurveyReader {
  public:
   SurveyReader(ProblemReader& reader, Job& job, WaveJob& waves)
@@ -26,9 +42,12 @@ class SurveyReader {
     root.allow(
         {"task", "physics", "grid", "material", "wave", "shot", "measured", "optimizer", "output"});
     for (const Entry& entry : root["material"].items()) {
-      entry.allow({"where", "velocity"});
-      survey_.materials.push_back(
-          {entry["where"] ? entry["where"].text() : "", reader_.value(entry["velocity"])});
+      entry.allow({"where", "velocity", "vp", "vs", "density", "indicator", "void"});
+      WaveMaterial& material =
+          survey_.materials.emplace_back(entry["where"] ? entry["where"].text() : "");
+      for (const WaveProperty& property : wave_properties)
+        material.*property.value = reader_.value(entry[property.name]);
+      material.is_void = entry["void"] && entry["void"].flag();
     }
     read_grid(root.required(
         "grid", "add a [grid] with spacing, and points unless a file gives the velocity"));
@@ -63,8 +82,11 @@ class SurveyReader {
                     grid["origin"].numbers()};
     dimension_ = survey_.grid.dimension();
     for (const WaveMaterial& material : survey_.materials) {
-      if (dimension_ == 0 && material.velocity.array() != nullptr)
-        dimension_ = static_cast<int>(material.velocity.array()->shape().size());
+      for (const WaveProperty& property : wave_properties) {
+        if (const NdArray* array = (material.*property.value).array();
+            dimension_ == 0 && array != nullptr)
+          dimension_ = static_cast<int>(array->shape().size());
+      }
     }
     if (dimension_ > 3) grid.refuse("has more than 3 axes");
     if (dimension_ == 0)
@@ -73,7 +95,12 @@ class SurveyReader {
 
   void read_wave(const Entry& wave) {
     wave.allow({"order", "step", "samples", "wavelet", "free", "rigid", "layer", "substeps",
-                "precision", "memory", "geometry", "fastest"});
+                "precision", "memory", "geometry", "fastest", "stencil", "force", "explosive",
+                "direction"});
+    survey_.stencil = wave["stencil"].numbers();
+    if (wave["stencil"] && wave["order"])
+      wave["order"].refuse("follows from the stencil; leave it out");
+    usual_ = aimed({}, wave);
     WaveOptions& options = waves_.options.waves;
     for (const auto& [key, number] : {std::pair{"order", &survey_.order},
                                       {"layer", &survey_.layer},
@@ -149,17 +176,19 @@ class SurveyReader {
     return all;
   }
 
-  // Receivers are sources without the last three keys.
-  std::vector<Source> stations(const Entry& list, bool emit) {
+  std::vector<Station> stations(const Entry& list, bool emit, const Station& usual) {
     std::vector<std::string_view> keys{"at", "file", "from", "to", "count", "size"};
-    if (emit) keys.insert(keys.end(), {"delay", "amplitude", "wavelet"});
+    if (emit) keys.insert(keys.end(), {"delay", "amplitude", "wavelet", "force", "explosive"});
+    if (!emit) keys.emplace_back("direction");
     std::vector<Entry> items = list.array() != nullptr ? std::vector{list} : list.items();
     if (dimension_ > 1 && !items.empty() && !items[0].is_list() && !items[0].is_table())
       items = {list};
-    std::vector<Source> all;
+    std::vector<Station> all;
     for (const Entry& item : items) {
       if (item.is_table()) item.allow(keys);
-      Source source{.size = item["size"].numbers(), .wavelet = wavelet(item["wavelet"])};
+      Station source = aimed(usual, item);
+      source.size = item["size"].numbers();
+      source.wavelet = wavelet(item["wavelet"]);
       take(item["delay"], source.delay);
       take(item["amplitude"], source.amplitude);
       for (std::vector<double>& position : positions(item))
@@ -169,13 +198,14 @@ class SurveyReader {
   }
 
   void read_shot(const Entry& entry) {
-    entry.allow({"sources", "receivers", "separate"});
-    Shot shot{
-        .sources = stations(
-            entry.required("sources", "give positions, such as sources = [[100, 20]]"), true)};
+    entry.allow({"sources", "receivers", "separate", "force", "explosive", "direction"});
+    const Station usual = aimed(usual_, entry);
+    const std::vector<Station> sources = stations(
+        entry.required("sources", "give positions, such as sources = [[100, 20]]"), true, usual);
+    Shot shot{.sources = {sources.begin(), sources.end()}};
     if (shot.sources.empty()) entry["sources"].refuse("is empty");
-    for (const Source& station : stations(entry["receivers"], false))
-      shot.receivers.push_back({station.position, station.size});
+    for (const Station& station : stations(entry["receivers"], false, usual))
+      shot.receivers.push_back({station.position, station.size, station.direction});
     if (entry["separate"] && entry["separate"].flag()) {
       for (const Source& source : shot.sources) survey_.shots.push_back({{source}, shot.receivers});
     } else {
@@ -193,16 +223,34 @@ class SurveyReader {
       const Segy segy = read_segy(path);
       add_new(waves_.notes, segy.notes);
       try {
-        return gathers_of(segy, dimension_, survey_, waves_.notes);
+        const bool placed = !survey_.shots.empty();
+        NdArray gathers = gathers_of(segy, dimension_, survey_, waves_.notes);
+        if (!placed) aim_all();
+        return gathers;
       } catch (const InputError& error) {
         throw InputError(path.string(), error.what());
       }
     });
     origins_.resize(survey_.shots.size(), entry.key());
-    if (survey_.samples == 0 && !array.shape().empty()) survey_.samples = array.shape().back();
-    if (array.shape().size() == 2 && survey_.shots.size() == 1)
-      return array.reshaped({1, array.shape()[0], array.shape()[1]});
-    return array;
+    Shape shape = array.shape();
+    const std::size_t axes = traces_shape_of(survey_).size();
+    if (axes > 3 && is_segy_name(path) && !must_be_segy)
+      entry.refuse("holds one component; say which in [wave], such as direction = [0, 1]");
+    if (shape.size() + 1 == axes && survey_.shots.size() == 1 &&
+        (axes == 3 || shape.back() == dimension_))
+      shape.insert(shape.begin(), 1);
+    if (survey_.samples == 0 && shape.size() > 1)
+      survey_.samples = shape[std::min<std::size_t>(2, shape.size() - 1)];
+    return array.reshaped(shape);
+  }
+
+  // Headers hold neither forces nor directions.
+  void aim_all() {
+    for (Shot& shot : survey_.shots) {
+      for (Source& source : shot.sources)
+        std::tie(source.force, source.explosive) = std::tie(usual_.force, usual_.explosive);
+      for (Receiver& receiver : shot.receivers) receiver.direction = usual_.direction;
+    }
   }
 
   void read_measured(const Entry& entry) {
@@ -253,6 +301,7 @@ class SurveyReader {
   WaveJob& waves_;
   Survey& survey_;
   int dimension_ = 0;
+  Station usual_;
   std::vector<std::string> origins_;  // The key that gave each shot.
 };
 

@@ -17,11 +17,7 @@ Json to_json(const Job& job, const Device& device, const Trained& result, double
   const Design& design = result.classifier.design();
   const Shape& shape = design.material.shape();
   const auto [width, height] = result.plan.points;
-  Json json{{"format_version", result_format_version},
-            {"fieldgrad", FIELDGRAD_VERSION},
-            {"task", name_of(job.task)},
-            {"physics", physics_of(job)},
-            {"device", device.name()}};
+  Json json = heading(job, device);
   json["classes"] = design.classes;
   json["train"] = to_json(result.train);
   json["test"] = result.test.labels.empty() ? Json() : to_json(result.test);

@@ -8,6 +8,9 @@ set(instances
   voxel/instances/derivatives
   voxel/instances/elasticity
   voxel/instances/neo_hookean
+  wave/instances/densities
+  wave/instances/elastic_planes
+  wave/instances/elastic_volumes
   wave/instances/lines
   wave/instances/planes
   wave/instances/volumes)

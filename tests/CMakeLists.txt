@@ -39,6 +39,7 @@ add_executable(fieldgrad_tests
   cli/waves_test.cpp
   fdrnn/accuracy_test.cpp
   fdrnn/classifier_test.cpp
+  fdrnn/cells_test.cpp
   fdrnn/gathers_test.cpp
   fdrnn/inversion_test.cpp
   fenn/convergence_test.cpp

@@ -96,11 +96,13 @@ int main(int count, char** words) try {
                 .bands = {0.55 * peak, peak},
                 .known = select((truth - water).value(), 0 * truth, truth).value().to_host()});
 
-  for (const auto& [name, velocity] :
-       {std::pair{"truth", model}, {"start", start.value().to_host()}, {"found", found.velocity}})
+  for (const auto& [name, velocity] : {std::pair{"truth", model},
+                                       {"start", start.value().to_host()},
+                                       {"found", found.medium.at("velocity")}})
     draw_section(std::string(name) + ".png", velocity, {spacing}, {}, false, {}, {}, name, "m/s");
   const double before = norm(start - truth) / norm(truth);
-  const double after = norm(Tensor::from(device, found.velocity) - truth) / norm(truth);
+  const double after =
+      norm(Tensor::from(device, found.medium.at("velocity")) - truth) / norm(truth);
   std::printf("%zu shots of %td samples: the model's error fell from %.2f%% to %.2f%%\n",
               survey.shots.size(), survey.samples, 100 * before, 100 * after);
   return after < 0.7 * before ? 0 : 1;

@@ -5,7 +5,7 @@
 
 namespace fieldgrad {
 
-/// Over the lattice's points. The grid's edge values continue through the layers.
+/// Over the lattice's points.
 template <class T>
 struct SetCourant {
   WaveLattice lattice;
@@ -14,12 +14,7 @@ struct SetCourant {
   T* courant;
 
   FIELDGRAD_INLINE void operator()(int x, int y, int z) const {
-    const auto inside = [&](int d, int i) {
-      return smaller(larger(i, lattice.axes[d].first), lattice.axes[d].last - 1) -
-             lattice.axes[d].first;
-    };
-    const double number =
-        step_over_spacing * velocity[lattice.grid().at(inside(0, x), inside(1, y), inside(2, z))];
+    const double number = step_over_spacing * velocity[lattice.on_grid(x, y, z)];
     courant[lattice.at(x, y, z)] = lattice.share(x, y, z) > 0 ? static_cast<T>(number * number) : 0;
   }
 };
@@ -30,28 +25,20 @@ template <class T>
 struct FoldFields {
   WaveLattice lattice;
   const T* fields;
+  Index stride;
   int shots;
   double factor;
   double* sums;
 
   FIELDGRAD_INLINE void operator()(int x, int y, int z) const {
-    int from[3] = {x, y, z}, to[3];
-    FIELDGRAD_UNROLL
-    for (int d = 0; d < 3; ++d) {
-      const WaveAxis& axis = lattice.axes[d];
-      to[d] = from[d] + axis.first + 1 == axis.last ? axis.points : from[d] + axis.first + 1;
-      from[d] = from[d] == 0 ? 0 : from[d] + axis.first;
-    }
     double& total = sums[lattice.grid().at(x, y, z)];
     for (int shot = 0; shot < shots; ++shot) {
       double sum = 0;
-      for (int k = from[2]; k < to[2]; ++k) {
-        for (int j = from[1]; j < to[1]; ++j) {
-          for (int i = from[0]; i < to[0]; ++i)
-            sum += fields[shot * lattice.field + lattice.at(i, j, k)];
-        }
-      }
-      total += factor * lattice.share(from[0], from[1], from[2]) * sum;
+      lattice.for_takers(x, y, z, [&](int i, int j, int k) {
+        sum += (lattice.is_staggered() ? 1 : lattice.share(i, j, k)) *
+               fields[shot * stride + lattice.at(i, j, k)];
+      });
+      total += factor * sum;
     }
   }
 };
@@ -71,7 +58,7 @@ struct AddSquares {
   }
 };
 
-/// Over the grid's points.
+/// Over the grid's points, with components last. Those between points give the mean of two.
 template <class T>
 struct CropField {
   WaveLattice lattice;
@@ -80,9 +67,19 @@ struct CropField {
   T* out;
 
   FIELDGRAD_INLINE void operator()(int x, int y, int z) const {
-    out[lattice.grid().at(x, y, z)] =
-        factor * field[lattice.at(x + lattice.axes[0].first, y + lattice.axes[1].first,
-                                  z + lattice.axes[2].first)];
+    const int i = x + lattice.axes[0].first, j = y + lattice.axes[1].first,
+              k = z + lattice.axes[2].first;
+    for (int c = 0; c < lattice.components(); ++c) {
+      const T* own = field + c * lattice.field + lattice.at(i, j, k);
+      const WaveAxis& axis = lattice.axes[c];
+      const int n = c == 0 ? i : c == 1 ? j : k;
+      out[lattice.grid().at(x, y, z) * lattice.components() + c] =
+          factor *
+          (!lattice.is_elastic() ? own[0]
+           : axis.side_at(n) < 0
+               ? 0
+               : (own[n > 0 ? -axis.stride : 0] + own[n + 1 < axis.points ? 0 : -axis.stride]) / 2);
+    }
   }
 };
 

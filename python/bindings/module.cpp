@@ -99,10 +99,13 @@ void bind_problems(nb::module_& module) {
                      return job.waves && job.waves->options.waves.precision == Type::float32;
                    })
       .def(
-          "velocity",
+          "medium",
           [](const Job& job) {
             const Survey& survey = job.waves.value().survey;
-            return to_numpy(velocity_of(survey, resolved_grid(survey)));
+            nb::dict all;
+            for (const auto& [name, values] : medium_of(survey, resolved_grid(survey)))
+              all[name.c_str()] = nb::cast(to_numpy(values), view);
+            return all;
           },
           view);
 

@@ -65,12 +65,16 @@ std::vector<Var> evaluate_on(Network& network, Inputs& inputs, const Names& outp
 }
 
 std::vector<Var> evaluate_on(WaveNetwork& network, Inputs& inputs, const Names& outputs) {
-  const WaveInputs given{take(inputs, "velocity"), take(inputs, "wavelets"), take(inputs, "state"),
-                         std::ranges::count(outputs, "traces") < std::ssize(outputs)};
+  WaveInputs given{.wavelets = take(inputs, "wavelets"),
+                   .state = take(inputs, "state"),
+                   .keep_state = std::ranges::count(outputs, "traces") < std::ssize(outputs),
+                   .stencil = take(inputs, "stencil")};
+  for (const WaveProperty& property : wave_properties)
+    given.*property.input = take(inputs, property.name);
   if (!inputs.empty())
-    throw UsageError(
-        fmt::format("waves have no input \"{}\"; they have velocity, wavelets and state",
-                    inputs.begin()->first));
+    throw UsageError(fmt::format("waves have no input \"{}\"; they have {}, wavelets and state",
+                                 inputs.begin()->first,
+                                 fmt::join(std::views::keys(network.medium()), ", ")));
   const WaveOutputs found = network.propagate(given);
   return each(outputs, [&](const std::string& name) {
     return name == "traces"  ? found.traces
@@ -103,10 +107,10 @@ void Ports::add_waves(const Survey& survey) {
   const PointGrid grid = resolved_grid(survey);
   const Index shots = std::ssize(survey.shots);
   cells = nodes = grid.shape();
-  outputs_["traces"].shape = {shots, most_receivers_of(survey), survey.samples};
-  outputs_["field"].shape = with_first(shots, nodes);
-  inputs_["state"].shape = outputs_["state"].shape =
-      state_shape_of(lattice_of(survey, grid), shots);
+  outputs_["traces"].shape = traces_shape_of(survey);
+  const WaveLattice lattice = lattice_of(survey, grid);
+  outputs_["field"].shape = field_shape_of(lattice, shots);
+  inputs_["state"].shape = outputs_["state"].shape = state_shape_of(lattice, shots);
 }
 
 void Ports::add_properties(const Job& job, Index dimension) {

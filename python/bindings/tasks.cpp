@@ -178,7 +178,7 @@ class Run {
     Timings timings{.model = watch.lap()};
     const WaveOutputs outputs = network.propagate({.snapshots = waves.snapshots});
     add("traces", with_gaps(waves.survey, on_host(outputs.traces.value())));
-    add("velocity", on_host(network.velocity()));
+    for (const auto& [name, values] : network.medium()) add(name, on_host(values));
     if (outputs.snapshots) add("snapshots", on_host(outputs.snapshots));
     timings.solve = watch.lap();
     WaveOutline outline = network.outline();
@@ -199,8 +199,8 @@ class Run {
     out_.notes = waves.notes;
     add(result);
     add("traces", result.traces);
-    add("velocity", result.velocity);
-    add("gradient_velocity", result.gradient);
+    for (const auto& [name, values] : result.medium) add(name, values);
+    for (const auto& [name, values] : result.gradients) add("gradient_" + name, values);
     add("wavelets", result.wavelets);
     result.outline.notes = out_.notes;
     out_.figures = [job = owner_, device = device_, result, seconds = watch.lap()] {

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from . import _native
 from ._arrays import Array, real_array, show
-from ._device import Device, native_device
+from ._device import Device, opened
 from ._errors import UsageError
 from ._results import _ending_in
 from ._tasks import Base, Progress, job_of
@@ -60,10 +60,6 @@ class Predictions:
     probabilities: Array
 
 
-def _opened(device: str | Device) -> _native.Device:
-    return device._native if isinstance(device, Device) else native_device(str(device))
-
-
 class Classifier:
     """A design of two materials, from `train` or `Classifier.load`. `velocity` is (y, x)."""
 
@@ -77,7 +73,8 @@ class Classifier:
     @classmethod
     def load(cls, file: Path, *, device: str | Device = "auto") -> Self:
         """Reads a saved design, and simulates it once for all later predictions."""
-        return cls(_native.Classifier(file, _opened(device)))
+        with opened(device) as own:
+            return cls(_native.Classifier(file, own))
 
     def save(self, file: Path) -> None:
         """Writes the design, for `load` and `fieldgrad predict`."""
@@ -142,12 +139,8 @@ def train(
     """
     if problem is None or isinstance(problem, Mapping):
         problem = {"physics": "acoustic", **(problem or {})}
-    own = _opened(device)
-    try:
+    with opened(device) as own:
         result = Trained(_native.train(job_of("train", problem, keys), own, progress))
-    finally:
-        if not isinstance(device, Device):
-            own.release_idle_memory()
     show(result.notes, 2)
     return result
 

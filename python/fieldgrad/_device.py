@@ -1,4 +1,6 @@
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -48,3 +50,14 @@ class Device:
 
     def __repr__(self) -> str:
         return f"<Device {self.name}>"
+
+
+@contextmanager
+def opened(device: str | Device) -> Iterator[_native.Device]:
+    """One that is given by name keeps no idle memory afterwards."""
+    own = device._native if isinstance(device, Device) else native_device(str(device))
+    try:
+        yield own
+    finally:
+        if not isinstance(device, Device):
+            own.release_idle_memory()

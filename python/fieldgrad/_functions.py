@@ -95,13 +95,25 @@ class Functions(Generic[A]):
         return self.evaluate(cell, ("effective",), inputs)[0]
 
     def propagate(
-        self, network: WaveNetwork, velocity: Any = None, wavelets: Any = None, state: Any = None
+        self,
+        network: WaveNetwork,
+        velocity: Any = None,
+        wavelets: Any = None,
+        state: Any = None,
+        *,
+        vp: Any = None,
+        vs: Any = None,
+        density: Any = None,
+        indicator: Any = None,
+        stencil: Any = None,
     ) -> A:
-        """Traces (shot, receiver, sample). What is None is the survey's own, or at rest.
+        """Traces (shot, receiver, sample), and then any component of elastic waves.
 
-        `wavelets` is (source, sample) for the sources of all shots in turn, or (sample) for all.
+        What is None is the survey's own, or at rest. `wavelets` is (source, sample) for the sources
+        of all shots in turn, or (sample) for all.
         """
-        inputs = {"velocity": velocity, "wavelets": wavelets, "state": state}
+        inputs = {"velocity": velocity, "wavelets": wavelets, "state": state, "stencil": stencil}
+        inputs |= {"vp": vp, "vs": vs, "density": density, "indicator": indicator}
         return self.evaluate(network, ("traces",), inputs)[0]
 
     def _at(self, network: Network, output: str, nodal_values: Any, inputs: Inputs) -> A:

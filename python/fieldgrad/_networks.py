@@ -116,8 +116,14 @@ class WaveNetwork(Network):
 
     @property
     def velocity(self) -> Array:
-        """The survey's own, on its points."""
-        return self._job.velocity()
+        """The survey's own, on its points. For elastic waves it is vp."""
+        medium = self.medium
+        return medium["vp" if "vp" in medium else "velocity"]
+
+    @property
+    def medium(self) -> dict[str, Array]:
+        """All the survey's values on its points, by the names that `propagate` takes."""
+        return self._job.medium()
 
     @property
     def substeps(self) -> int:

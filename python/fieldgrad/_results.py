@@ -183,10 +183,14 @@ class Homogenized(Result):
 
 
 class Simulated(Result):
-    """From `simulate`. Traces are (shot, receiver, sample)."""
+    """From `simulate`. Traces are (shot, receiver, sample), and then any component."""
 
     traces: Array
     velocity: Array
+    vp: Array
+    vs: Array
+    density: Array
+    indicator: Array
     snapshots: Array
     wave: dict[str, float]
 
@@ -203,7 +207,15 @@ class Identified(Result):
     nu: Array
     conductivity: Array
     velocity: Array
+    vp: Array
+    vs: Array
+    density: Array
+    indicator: Array
     gradient_velocity: Array
+    gradient_vp: Array
+    gradient_vs: Array
+    gradient_density: Array
+    gradient_indicator: Array
     traces: Array
     wavelets: Array
 

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 from . import _native
 from ._arrays import Array, plain, show
-from ._device import Device, native_device
+from ._device import Device, opened
 from ._errors import ConvergenceError, UsageError
 from ._results import Adapted, Homogenized, Identified, Simulated, Solution
 from .keys import Path, Problem
@@ -29,12 +29,8 @@ def job_of(task: str, base: Base, keys: Mapping[str, Any]) -> _native.Job:
 def _run(
     job: _native.Job, device: str | Device, progress: Progress = None, checkpoint: Path = ""
 ) -> _native.Outcome:
-    own = device._native if isinstance(device, Device) else native_device(str(device))
-    try:
+    with opened(device) as own:
         outcome = _native.run(job, own, progress, checkpoint)
-    finally:
-        if not isinstance(device, Device):
-            own.release_idle_memory()
     show(outcome.notes, 3)
     return outcome
 

@@ -79,6 +79,10 @@ class Material(TypedDict, total=False):
     stiffness: Values
     orientation: Number | dict[str, Values]
     velocity: Value
+    vp: Value
+    vs: Value
+    density: Value
+    indicator: Value
 
 
 class Fix(TypedDict, total=False):
@@ -121,11 +125,18 @@ class Wavelet(TypedDict, total=False):
     file: Data
 
 
-class Wave(TypedDict, total=False):
+class Aims(TypedDict, total=False):
+    force: Data
+    explosive: bool
+    direction: Data
+
+
+class Wave(Aims, total=False):
     step: float
     samples: int
     wavelet: Wavelet | Data
     order: int
+    stencil: Data
     free: str | Sequence[str]
     rigid: str | Sequence[str]
     layer: int
@@ -136,7 +147,7 @@ class Wave(TypedDict, total=False):
     geometry: Path
 
 
-class Shot(TypedDict, total=False):
+class Shot(Aims, total=False):
     sources: Data | dict[str, Any] | Sequence[dict[str, Any]]
     receivers: Data | dict[str, Any] | Sequence[dict[str, Any]]
     separate: bool

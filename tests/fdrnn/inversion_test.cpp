@@ -36,7 +36,7 @@ NdArray recorded(const Survey& survey) {
 // The share of the start's error that is left.
 double error_left(const Inversion& found, const Value& truth = blob, double start = 2000) {
   const Var exact = WaveNetwork(ring(truth), cpu).velocity();
-  return norm(Tensor::from(cpu, found.velocity) - exact) / norm(exact - start);
+  return norm(Tensor::from(cpu, found.medium.at("velocity")) - exact) / norm(exact - start);
 }
 
 TEST(Inversions, RecoverABlobAsAFieldOrANetwork) {
@@ -175,8 +175,8 @@ TEST(Inversions, KeepWhatIsKnownAndResumeToTheSameBits) {
   InversionOptions options{
       .fit = {.iterations = 14}, .bands = {8}, .known = "y < 100", .estimate_wavelet = true};
   const Inversion unbroken = identify(ring(2000), field, measured, cpu, options);
-  EXPECT_EQ(unbroken.velocity[9 * 41 + 20], 2000);
-  EXPECT_NE(unbroken.velocity[10 * 41 + 20], 2000);
+  EXPECT_EQ(unbroken.medium.at("velocity")[9 * 41 + 20], 2000);
+  EXPECT_NE(unbroken.medium.at("velocity")[10 * 41 + 20], 2000);
   options.fit.checkpoint = folder / "state";
   for (const int last : {3, 7, 9}) {
     options.fit.progress = [last](int iteration, double /*misfit*/) {
@@ -188,7 +188,7 @@ TEST(Inversions, KeepWhatIsKnownAndResumeToTheSameBits) {
   const Inversion resumed = identify(ring(2000), field, measured, cpu, options);
   EXPECT_THAT(resumed.notes, has_note("Resumed"));
   EXPECT_EQ(resumed.history, unbroken.history);
-  EXPECT_EQ(distance(resumed.velocity, unbroken.velocity), 0);
+  EXPECT_EQ(distance(resumed.medium.at("velocity"), unbroken.medium.at("velocity")), 0);
 }
 
 }  // namespace

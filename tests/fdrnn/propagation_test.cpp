@@ -17,11 +17,52 @@ std::vector<Survey> awkward_surveys() {
           awkward({17, 8}, 6, mixed),
           awkward({14, 11}, 8, other),
           awkward({9, 6, 5}, 2, other, 8),
-          awkward({9, 5, 6}, 8, mixed, 8)};
+          awkward({9, 5, 6}, 8, mixed, 8),
+          with_density(awkward({37}, 6, mixed)),
+          with_density(awkward({19, 9}, 4, other, 12)),
+          with_density(awkward({9, 6, 5}, 2, mixed, 4)),
+          as_solid(awkward({19, 9}, 2, other, 12)),
+          as_solid(awkward({21, 12}, 4, {}, 12), false),
+          as_solid(awkward({17, 11}, 8, mixed, 12)),
+          as_solid(awkward({12, 6, 7}, 4, {free, rigid, free, absorbing, free, absorbing}, 4))};
 }
 
 std::string name_of(const Survey& survey) {
-  return std::to_string(survey.grid.dimension()) + "D, order " + std::to_string(survey.order);
+  return std::to_string(survey.grid.dimension()) + "D, order " + std::to_string(survey.order) +
+         (survey.physics == WavePhysics::elastic ? ", elastic"
+          : survey.materials[0].density          ? ", density"
+                                                 : "");
+}
+
+const std::map<std::string, Var WaveInputs::*> inputs_by_name{{"velocity", &WaveInputs::velocity},
+                                                              {"vp", &WaveInputs::vp},
+                                                              {"vs", &WaveInputs::vs},
+                                                              {"density", &WaveInputs::density},
+                                                              {"indicator", &WaveInputs::indicator},
+                                                              {"stencil", &WaveInputs::stencil}};
+
+// With the stencil, if there is one.
+std::map<std::string, Tensor> weights_in(const WaveNetwork& network) {
+  std::map<std::string, Tensor> all = network.medium();
+  if (all.size() == 1) all["stencil"] = network.stencil();
+  return all;
+}
+
+// Flat: that of each weight in turn. Outputs count by their squares.
+Tensor gradient_of(const WaveNetwork& network, WaveInputs inputs = {},
+                   WaveOutputs* outputs = nullptr, bool stencil = true) {
+  Tape tape;
+  std::vector<Var> variables;
+  for (const auto& [name, values] : stencil ? weights_in(network) : network.medium())
+    variables.push_back(inputs.*inputs_by_name.at(name) = tape.variable(values));
+  const WaveOutputs out = network.propagate(inputs);
+  if (outputs != nullptr) *outputs = {out.traces.value(), out.state.value(), {}};
+  Var loss = dot(out.traces, out.traces);
+  if (out.state) loss = loss + dot(out.state, out.state);
+  std::vector<Var> parts;
+  for (const Tensor& part : tape.gradients(loss, variables))
+    parts.push_back(reshape(part, {part.size()}));
+  return concatenate(parts).value();
 }
 
 TEST_P(Waves, BackwardPassIsTheExactTransposeForWaveletsAndState) {
@@ -44,44 +85,56 @@ TEST_P(Waves, BackwardPassIsTheExactTransposeForWaveletsAndState) {
   }
 }
 
-TEST_P(Waves, VelocitysGradientAgreesWithDifferences) {
+TEST_P(Waves, EachGradientAgreesWithDifferences) {
   for (const Survey& survey : awkward_surveys()) {
-    const WaveNetwork network(survey, device(), in_double);
-    const auto loss = [&](const Var& velocity) {
-      const WaveOutputs out = network.propagate({.velocity = velocity, .keep_state = true});
-      return dot(out.traces, out.traces) + dot(out.state, out.state);
-    };
-    Tape tape;
-    const Var velocity = tape.variable(network.velocity());
-    const Var change = 2e-4 * random_tensor(device(), velocity.shape(), 5, 0, 1);
-    const double slope = dot(tape.gradient(loss(velocity), velocity), change).item();
-    const auto across = [&](double steps) {
-      return loss(network.velocity() + steps * change).item() -
-             loss(network.velocity() - steps * change).item();
-    };
-    EXPECT_NEAR((8 * across(1) - across(2)) / 12 / slope, 1, 1e-9) << name_of(survey);
+    // Differences take four runs for each weight, which the emulator has no time for in 3D.
+    const WaveNetwork network(survey, device(), in_double), plain(survey, Device::cpu(), in_double);
+    const Tensor all = gradient_of(network, {.keep_state = true});
+    Index first = 0;
+    for (const auto& [name, values] : weights_in(plain)) {
+      const auto loss = [&, input = inputs_by_name.at(name)](const Var& changed) {
+        WaveInputs inputs{.keep_state = true};
+        inputs.*input = changed;
+        const WaveOutputs out = plain.propagate(inputs);
+        return dot(out.traces, out.traces) + dot(out.state, out.state);
+      };
+      const Var own = values,
+                change = 1e-4 * own * random_tensor(own.device(), own.shape(), 5, 0, 1);
+      const Var gradient =
+          Tensor::from(own.device(), slice(all, 0, first, first + own.size()).value().to_host())
+              .reshaped(own.shape());
+      first += own.size();
+      const auto across = [&](double steps) {
+        return loss(own + steps * change).item() - loss(own - steps * change).item();
+      };
+      EXPECT_NEAR((8 * across(1) - across(2)) / 12 / dot(gradient, change).item(), 1, 1e-9)
+          << name_of(survey) << ": " << name;
+
+      Tape tape;
+      const Var variable = tape.variable(own.value());
+      EXPECT_LT(relative(tape.gradient(loss(variable), variable), gradient), 1e-12)
+          << name_of(survey) << ": " << name << " alone";
+    }
   }
 }
 
-Tensor gradient_of(const WaveNetwork& network) {
-  Tape tape;
-  const Var velocity = tape.variable(network.velocity());
-  const Var traces = network.propagate({.velocity = velocity}).traces;
-  return tape.gradient(dot(traces, traces), velocity);
-}
-
 TEST_P(Waves, GradientIsTheSameForAnyMemory) {
-  const Survey survey = awkward({12, 7}, 4, other, 41);
-  const WaveNetwork roomy(survey, device(), in_double);
-  const Tensor expected = gradient_of(roomy);
-  WaveOptions options = in_double;
-  for (options.memory = roomy.outline().least_bytes; options.memory < roomy.outline().usual_bytes;
-       options.memory *= 1.9)
-    EXPECT_LT(relative(gradient_of({survey, device(), options}), expected), 1e-14)
-        << options.memory;
-  options.memory = roomy.outline().least_bytes - 1;
-  EXPECT_THAT([&] { gradient_of({survey, device(), options}); },
-              throws<ResourceError>("needs at least"));
+  for (const Survey& survey :
+       {awkward({12, 7}, 4, other, 41), as_solid(awkward({12, 7}, 4, other, 15))}) {
+    const auto gradient = [&](const WaveOptions& options, bool stencil = false) {
+      return gradient_of({survey, device(), options}, {}, nullptr, stencil);
+    };
+    const WaveOutline outline = WaveNetwork(survey, device(), in_double).outline();
+    const Tensor expected = gradient(in_double);
+    WaveOptions options = in_double;
+    for (options.memory = outline.least_bytes; options.memory < outline.usual_bytes;
+         options.memory *= 1.9)
+      EXPECT_LT(relative(gradient(options), expected), 1e-14) << options.memory;
+    options.memory = 1.2 * outline.least_bytes;
+    EXPECT_LT(relative(gradient(options, true), gradient(in_double, true)), 1e-14);
+    options.memory = outline.least_bytes - 1;
+    EXPECT_THAT([&] { gradient(options); }, throws<ResourceError>("needs at least"));
+  }
 }
 
 TEST_P(Waves, ARunCanBeContinuedFromItsState) {
@@ -101,6 +154,7 @@ TEST_P(Waves, ARunCanBeContinuedFromItsState) {
     EXPECT_LT(relative(concatenate({first.traces, second.traces}, 2), expected.traces), 1e-13)
         << name_of(survey);
     EXPECT_LT(relative(second.state, state), 1e-13) << name_of(survey);
+    if (survey.physics == WavePhysics::elastic) continue;
     const Var field = half.field_of(first.state);
     EXPECT_LT(relative(field, reshape(slice(expected.snapshots, 1, 1, 2), field.shape())), 1e-13);
   }
@@ -108,22 +162,29 @@ TEST_P(Waves, ARunCanBeContinuedFromItsState) {
 
 // These are large enough for several steps per pass, tiles and bands.
 TEST_P(Waves, EveryTraversalGivesWhatOneThreadGivesInDouble) {
-  for (const auto& [order, precision] :
-       {std::pair{2, Type::float32}, {4, Type::float32}, {8, Type::float32}, {4, Type::float64}}) {
-    Survey survey = awkward({150, 70}, order, order == 4 ? std::array<Side, 6>{} : mixed, 12);
+  const auto wide = [](int order, std::array<Side, 6> sides) {
+    return awkward({150, 70}, order, sides, 12);
+  };
+  Survey dense = wide(8, mixed);
+  for (WaveMaterial& material : dense.materials) material.density = "2 + sin(x * y)";
+  for (auto [survey, precision] :
+       {std::pair{wide(2, mixed), Type::float32},
+        {wide(4, {}), Type::float32},
+        {wide(8, mixed), Type::float32},
+        {wide(4, {}), Type::float64},
+        {dense, Type::float32},
+        {as_solid(awkward({190, 70}, 4, other, 5), false), Type::float32},
+        {as_solid(awkward({20, 24, 22}, 2, {}, 2)), Type::float32}}) {
     survey.shots.resize(1);
     const WaveNetwork plain(survey, Device::cpu({.threads = 1}), in_double);
     const Tensor start = random_tensor(plain.velocity().device(),
                                        plain.propagate({.keep_state = true}).state.shape(), 1);
     const auto results = [&](const WaveNetwork& network) {
-      Tape tape;
-      const Var velocity = tape.variable(network.velocity());
-      const WaveOutputs out =
-          network.propagate({.velocity = velocity,
-                             .state = Tensor::from(velocity.device(), start.to_host()),
-                             .keep_state = true});
-      const Tensor gradient =
-          tape.gradient(dot(out.traces, out.traces) + dot(out.state, out.state), velocity);
+      WaveOutputs out;
+      const Tensor gradient = gradient_of(
+          network,
+          {.state = Tensor::from(network.velocity().device(), start.to_host()), .keep_state = true},
+          &out, false);
       return std::array{out.traces.value().to_host(), out.state.value().to_host(),
                         gradient.to_host()};
     };
@@ -131,7 +192,7 @@ TEST_P(Waves, EveryTraversalGivesWhatOneThreadGivesInDouble) {
     const auto found = results({survey, device(), {.precision = precision, .fuse = true}});
     for (std::size_t n = 0; n < found.size(); ++n)
       EXPECT_LT(distance(found.at(n), expected.at(n)), precision == Type::float32 ? 1e-5 : 1e-13)
-          << "order " << order << ", result " << n;
+          << name_of(survey) << ", result " << n;
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <numbers>
+#include <utility>
 
 #include "tests/autodiff/derivatives.hpp"
 #include "tests/fenn/samples.hpp"
@@ -42,6 +43,35 @@ inline Survey awkward(std::vector<Index> points, int order, std::array<Side, 6> 
           .order = order,
           .sides = sides,
           .layer = 5};
+}
+
+/// The same with a jump in density, a void, and an indicator.
+inline Survey with_density(Survey survey) {
+  survey.materials[0].density = "1 + 0.05 * x";
+  survey.materials[1].density = 2;
+  survey.materials.push_back({.where = "x == 2", .velocity = 1, .density = 1, .indicator = 0.3});
+  survey.materials.push_back(
+      {.where = survey.grid.dimension() > 1 ? "x == 6 && y < 2" : "x == 6", .is_void = true});
+  return survey;
+}
+
+/// And as a solid with a fluid, an explosion and forces.
+inline Survey as_solid(Survey survey, bool holes = true) {
+  if (holes) survey = with_density(survey);
+  survey.physics = WavePhysics::elastic;
+  for (WaveMaterial& material : survey.materials) {
+    if (material.is_void) continue;
+    material.vp = std::exchange(material.velocity, {});
+    material.vs = 0.55 * *material.vp.number();
+    if (!material.density) material.density = 1.5;
+  }
+  if (holes)
+    survey.materials.push_back({.where = "x > 10 && y < 3", .vp = 1, .vs = 0, .density = 1});
+  std::vector force{0.6, -0.8, 0.3};
+  force.resize(survey.grid.dimension());
+  for (Shot& shot : survey.shots) shot.sources[0].force = force;
+  survey.shots[0].sources[1].explosive = true;
+  return survey;
 }
 
 inline double ricker(double time, double frequency) {

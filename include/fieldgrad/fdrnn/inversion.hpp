@@ -15,7 +15,7 @@ struct Mute {
   double taper = 0;
 };
 
-/// Traces have the shape (shot, receiver, sample), with NaN for what was not measured.
+/// Traces have the shape of WaveOutputs::traces, with NaN for what was not measured.
 struct MeasuredTraces {
   NdArray traces{};
   /// The same survey before the change that is sought. What the start does not explain of it is
@@ -45,10 +45,10 @@ struct InversionOptions {
 
 struct Inversion : FitResult {
   WaveOutline outline;
-  /// On the grid's points.
-  NdArray velocity;
-  /// From `misfit_gradient`, if a field is unknown.
-  NdArray gradient;
+  /// On the grid's points, by names such as "velocity".
+  std::map<std::string, NdArray> medium;
+  /// From `misfit_gradient`, for those of them that have an unknown field.
+  std::map<std::string, NdArray> gradients;
   /// The model's, with NaN for receivers that a shot lacks.
   NdArray traces;
   /// (source, sample), if they were estimated.

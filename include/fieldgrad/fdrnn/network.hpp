@@ -20,14 +20,19 @@ struct WaveInputs {
   bool keep_state = false;
   /// The field is kept at every so many samples, unless this is zero.
   Index snapshots = 0;
+  /// Each as the velocity, if the survey's materials have it.
+  Var density{}, vp{}, vs{}, indicator{};
+  /// As Survey::stencil, with a weight for each point that the survey's own reaches.
+  Var stencil{};
 };
 
 struct WaveOutputs {
-  /// (shot, receiver, sample). A shot with fewer receivers than others has zeros for the rest.
+  /// (shot, receiver, sample), and then component for elastic waves unless receivers have a
+  /// direction. A shot with fewer receivers than others has zeros for the rest.
   Var traces;
   /// At the time of one more sample, if it was asked for.
   Var state;
-  /// (shot, snapshot, z, y, x), off the tape.
+  /// (shot, snapshot, z, y, x), and then component for elastic waves. They are off the tape.
   Tensor snapshots;
 };
 
@@ -35,6 +40,8 @@ struct WaveOutputs {
 struct WaveOutline {
   /// With its size, and a spacing and an origin for each axis.
   PointGrid grid;
+  /// In space, away from voids and sides.
+  int order = 4;
   /// Steps for each sample.
   int substeps = 1;
   double slowest = 0, fastest = 0;
@@ -55,17 +62,23 @@ class WaveNetwork {
   /// Throws InputError.
   WaveNetwork(const Survey& survey, const Device& device, const WaveOptions& options = {});
 
-  /// Runs all shots. Its backward pass is the exact transpose of its steps, for all three inputs.
-  /// Throws InputError for a velocity that is not positive or is too fast for the step, and
+  /// Runs all shots. Its backward pass is the exact transpose of its steps, for all inputs.
+  /// Throws InputError for a medium that is not physical or makes the step unstable, and
   /// ResourceError if the memory does not suffice.
   WaveOutputs propagate(const WaveInputs& inputs = {}) const;
 
-  /// The survey's own, in float64. The wavelets have one value for each substep.
+  /// The survey's own, in float64. The medium's names are the inputs', such as "density". The
+  /// wavelets have one value for each substep.
+  const std::map<std::string, Tensor>& medium() const;
+  /// For elastic waves it is vp.
   const Tensor& velocity() const;
+  /// Throws UsageError unless the waves are acoustic, in one density.
+  Tensor stencil() const;
   const Tensor& wavelets() const;
   const WaveOutline& outline() const;
 
   /// From the fields (shot, z, y, x) at the start and one substep earlier, and back to the first.
+  /// Elastic ones have their components after the shot, each half a spacing up along its axis.
   Var state_of(const Var& now, const Var& before) const;
   Var field_of(const Var& state) const;
 

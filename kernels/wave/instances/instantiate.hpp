@@ -2,9 +2,9 @@
 #pragma once
 
 #ifdef FIELDGRAD_DEVICE_PASS
-#include "kernels/wave/steps_cuda.cuh"
+#include "kernels/wave/acoustic_cuda.cuh"
 #define FIELDGRAD_STEPS(T, D) template void cuda::run_steps<T, D>(const Device&, const WaveRun<T>&)
 #else
-#include "kernels/wave/steps_cpu.hpp"
+#include "kernels/wave/acoustic_cpu.hpp"
 #define FIELDGRAD_STEPS(T, D) template void cpu::run_steps<T, D>(const Device&, const WaveRun<T>&)
 #endif

@@ -1,66 +1,10 @@
-// The GPU traversals of a wave cell. A thread has four points along x.
+// The acoustic cell on the GPU. A thread has four points along x.
 #pragma once
 
-#include "kernels/cuda/backend.cuh"
-#include "kernels/wave/cell.hpp"
+#include "kernels/wave/acoustic.hpp"
+#include "kernels/wave/pack.cuh"
 
 namespace fieldgrad::cuda {
-
-template <class T>
-struct alignas(16) Pack {
-  static constexpr int count = 4;
-  using Scalar = T;
-  using Value = Pack;
-  T a, b, c, d;
-
-  FIELDGRAD_INLINE T operator[](int lane) const {
-    return lane == 0 ? a : lane == 1 ? b : lane == 2 ? c : d;
-  }
-  FIELDGRAD_INLINE Pack operator+(Pack o) const { return {a + o.a, b + o.b, c + o.c, d + o.d}; }
-  FIELDGRAD_INLINE Pack operator-(Pack o) const { return {a - o.a, b - o.b, c - o.c, d - o.d}; }
-  FIELDGRAD_INLINE Pack operator*(Pack o) const { return {a * o.a, b * o.b, c * o.c, d * o.d}; }
-  FIELDGRAD_INLINE Pack operator*(T factor) const {
-    return *this * Pack{factor, factor, factor, factor};
-  }
-
-  FIELDGRAD_INLINE static Pack load(const T* at) { return *reinterpret_cast<const Pack*>(at); }
-  FIELDGRAD_INLINE static void prefetch(const T* /*at*/) {}
-  FIELDGRAD_INLINE static void store(T* at, Pack value) { *reinterpret_cast<Pack*>(at) = value; }
-
-  template <int Size>
-  FIELDGRAD_INLINE static void around(const T* at, Pack (&line)[Size]) {
-    const Pack here = load(at);
-    between(Size > 1 ? load(at - count) : here, here, Size > 1 ? load(at + count) : here, line);
-  }
-
-  template <int Size>
-  FIELDGRAD_INLINE static void between(Pack left, Pack here, Pack right, Pack (&line)[Size]) {
-    const auto entry = [&](int x) {
-      return x < 0 ? left[x + count] : x < count ? here[x] : right[x - count];
-    };
-    FIELDGRAD_UNROLL
-    for (int k = 0; k < Size; ++k) {
-      const int x = k - Size / 2;
-      line[k] = {entry(x), entry(x + 1), entry(x + 2), entry(x + 3)};
-    }
-  }
-};
-
-/// A rectangle of a plane, whose ends along x are multiples of four.
-struct Window {
-  int x0 = 0, x1 = 0, y0 = 0, y1 = 0;
-
-  FIELDGRAD_INLINE bool holds(int x, int y) const { return x >= x0 && x < x1 && y >= y0 && y < y1; }
-  FIELDGRAD_INLINE bool empty() const { return x0 >= x1 || y0 >= y1; }
-  FIELDGRAD_INLINE int columns() const { return (x1 - x0) / 4; }
-
-  FIELDGRAD_INLINE Window shrunk(int by) const {
-    const int packs = 4 * divide_up(by, 4);
-    return {x0 + packs, x1 - packs, y0 + by, y1 - by};
-  }
-};
-
-inline constexpr int plane_threads = 128;
 
 /// One step of a line or a plane, but for a hole. Another kernel owns the core.
 template <class T, int D, int R, bool Adjoint>
@@ -71,20 +15,8 @@ __global__ void __launch_bounds__(plane_threads)
   // Shots alternate, so that they find the model in the cache.
   const auto shot = static_cast<int>(blockIdx.x % run.shots);
   const auto item = static_cast<int>(blockIdx.x / run.shots * plane_threads + threadIdx.x);
-  const int columns = divide_up(run.lattice.axes[0].points, 4), height = hole.y1 - hole.y0;
-  const int in_whole_rows = columns * (run.lattice.axes[1].points - height),
-            beside = columns - hole.columns();
   int x = 0, y = 0;
-  if (item < in_whole_rows) {
-    x = item % columns * 4;
-    y = item / columns;
-    y += y >= hole.y0 ? height : 0;
-  } else {
-    x = (item - in_whole_rows) % beside * 4;
-    x += x >= hole.x0 ? hole.x1 - hole.x0 : 0;
-    y = hole.y0 + (item - in_whole_rows) / beside;
-    if (y >= hole.y1) return;
-  }
+  if (!hole.find_around(run.lattice, item, x, y)) return;
   Cell::update(run, {run, step, shot, y, 0}, x, !core.holds(x, y));
 }
 
@@ -145,9 +77,10 @@ __global__ void __launch_bounds__(64) steps_within(const WaveRun<T> run, const W
           if (owns) V::store(run.heard + place, now);
         }
         if (owns && history != nullptr)
-          Cell::remember(history + Index{Adjoint ? -t : t} * run.shots * lattice.field + at,
-                         Adjoint ? run.gradient + lattice.field * shot + at : nullptr, now, sum);
-        newest = Cell::leapfrog(older, now, V::load(run.courant + at), sum);
+          remember<V, Adjoint>(
+              history + Index{Adjoint ? -t : t} * run.shots * run.history_size + at,
+              Adjoint ? run.gradient + run.history_size * shot + at : nullptr, now, sum);
+        newest = Cell::leapfrog(older, now, V::load(run.coefficients + at), sum);
         older = rows[t][0];
       }
       if (const int y = front - R * Steps; writes && y >= y0) {
@@ -200,10 +133,7 @@ class WaveLauncher {
   void launch() const {
     int done = 0;
     if constexpr (D == 2 && (fused > 1)) {
-      const WaveAxis(&axes)[3] = run_.lattice.axes;
-      const Window core =
-          Window{axes[0].plain_low, axes[0].plain_high, axes[1].plain_low, axes[1].plain_high}
-              .shrunk(R * fused);
+      const Window core = Window::plain(run_.lattice).shrunk(R * fused);
       const bool fuses = run_.spare != nullptr && !core.shrunk(R * fused).empty();
       for (; fuses && done + 2 * fused <= run_.steps; done += 2 * fused) {
         T* const spare_before = run_.spare + run_.lattice.slab;
@@ -232,10 +162,9 @@ class WaveLauncher {
       backend_.launch(step_volume<T, R, Adjoint>, dim3(across, along, divide_up(points_.z, depth)),
                       dim3(8, 16), run_, step, depth);
     } else {
-      const int packs = divide_up(points_.x, 4) * points_.y - hole.columns() * (hole.y1 - hole.y0);
       backend_.launch(step_around<T, D, R, Adjoint>,
-                      dim3(divide_up(packs, plane_threads) * run_.shots), dim3(plane_threads), run_,
-                      step, hole, core);
+                      dim3(hole.blocks_around(run_.lattice) * run_.shots), dim3(plane_threads),
+                      run_, step, hole, core);
     }
   }
 

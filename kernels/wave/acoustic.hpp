@@ -1,4 +1,4 @@
-// The acoustic cell and its transpose, for the points of one vector along x.
+// The acoustic cell for one density, and its transpose, for the points of one vector along x.
 //
 // Any central second difference is D G, where G is a slope on the faces between points and D the
 // difference of two faces. A convolutional PML makes that K D K G, with K a recursive filter in
@@ -29,11 +29,11 @@ struct WaveRow {
     const Index at = lattice.at(0, y, z), slabs = 2 * lattice.slab * shot;
     now = step.now + slabs + at;
     before = step.before + slabs + at;
-    courant = run.courant + at;
+    courant = run.coefficients + at;
     next = step.next + slabs + at;
     history = run.history == nullptr ? nullptr : run.history_of(step.index, shot) + at;
-    gradient =
-        run.adjoint && run.history != nullptr ? run.gradient + lattice.field * shot + at : nullptr;
+    gradient = run.adjoint && run.history != nullptr ? run.gradient + run.history_size * shot + at
+                                                     : nullptr;
     memory = step.memory + slabs;
     next_memory = step.next_memory + slabs;
     lasting = run.lasting + slabs;
@@ -61,16 +61,6 @@ struct AcousticCell {
   using Row = WaveRow<T>;
   using Weights = T[most_reach + 1];
 
-  template <int Axis, int Size>
-  FIELDGRAD_INLINE static void read(const T* at, Index stride, V (&line)[Size]) {
-    if constexpr (Axis == 0) {
-      Lanes::around(at, line);
-    } else {
-      FIELDGRAD_UNROLL
-      for (int k = 0; k < Size; ++k) line[k] = Lanes::load(at + (k - Size / 2) * stride);
-    }
-  }
-
   FIELDGRAD_INLINE static V curvature(const Weights& weights, const Line& u) {
     V sum = u[R] * weights[0];
     FIELDGRAD_UNROLL
@@ -80,17 +70,6 @@ struct AcousticCell {
 
   FIELDGRAD_INLINE static V leapfrog(V before, V now, V courant, V laplacian) {
     return now * T{2} - before + courant * laplacian;
-  }
-
-  /// Keeps a Laplacian, or correlates the adjoint field with the one that was kept.
-  FIELDGRAD_INLINE static void remember(T* history, T* gradient, V now, V laplacian) {
-    Lanes::prefetch(history);
-    if constexpr (Adjoint) {
-      Lanes::prefetch(gradient);
-      Lanes::store(gradient, Lanes::load(gradient) + now * Lanes::load(history));
-    } else {
-      Lanes::store(history, laplacian);
-    }
   }
 
   /// Given the field along the last axis. Unless it `owns` them, it only steps.
@@ -111,7 +90,7 @@ struct AcousticCell {
     }
     const V next = leapfrog(Lanes::load(row.before + x), now, Lanes::load(row.courant + x), sum);
     if (owns && row.history != nullptr)
-      remember(row.history + x, row.gradient + (Adjoint ? x : 0), now, sum);
+      remember<Lanes, Adjoint>(row.history + x, row.gradient + (Adjoint ? x : 0), now, sum);
     Zone == any_zone ? store_with_images(run.lattice, row, x, next)
                      : Lanes::store(row.next + x, next);
   }
@@ -119,7 +98,7 @@ struct AcousticCell {
   FIELDGRAD_INLINE static void update(const WaveRun<T>& run, const Row& row, int x,
                                       bool owns = true) {
     Line last;
-    read<D - 1>(row.now + x, run.lattice.axes[D - 1].stride, last);
+    read_line<Lanes, D - 1>(row.now + x, run.lattice.axes[D - 1].stride, last);
     update(run, row, x, last, owns);
   }
 
@@ -146,7 +125,7 @@ struct AcousticCell {
     const WaveAxis& axis = run.lattice.axes[Axis];
     const int point = Axis == 0 ? x : Axis == 1 ? row.y : row.z;
     Line u;
-    if constexpr (Axis < D - 1) read<Axis>(row.now + x, axis.stride, u);
+    if constexpr (Axis < D - 1) read_line<Lanes, Axis>(row.now + x, axis.stride, u);
     FIELDGRAD_UNROLL
     for (int k = 0; k <= 2 * R && Axis == D - 1; ++k) u[k] = last[k];
     if (Zone == any_zone ? !axis.remembers(point) : (Zone >> Axis & 1) == 0)
@@ -169,13 +148,13 @@ struct AcousticCell {
       Line q, p;
       Factor<Axis> gains[2 * R + 1], face_feeds[1];
       look_up<Axis>(run, gain, point, gains);
-      read<Axis>(row.memory + points, stride, q);
+      read_line<Lanes, Axis>(row.memory + points, stride, q);
       const V next_q = q[R] * decays[0] + u[R] * feeds[0];
       FIELDGRAD_UNROLL
       for (int k = 0; k <= 2 * R; ++k) u[k] = u[k] * gains[k] + q[k];
       look_up<Axis>(run, face_gain, point, gains);
       look_up<Axis>(run, face_feed, point, face_feeds);
-      read<Axis>(row.memory + faces, stride, p);
+      read_line<Lanes, Axis>(row.memory + faces, stride, p);
       const auto on_face = [&](int k) { return (u[k + 1] - u[k]) * gains[k] + p[k]; };
       V sum = (on_face(R) - on_face(R - 1)) * slopes[1];
       FIELDGRAD_UNROLL
@@ -190,7 +169,7 @@ struct AcousticCell {
       look_up<Axis>(run, gain, point, gains);
       look_up<Axis>(run, face_gain, point, face_gains);
       look_up<Axis>(run, face_feed, point, face_feeds);
-      read<Axis>(row.memory + faces, stride, p);
+      read_line<Lanes, Axis>(row.memory + faces, stride, p);
       V up = (u[R + 1] - u[R]) * slopes[1], down = (u[R] - u[R - 1]) * slopes[1];
       FIELDGRAD_UNROLL
       for (int r = 2; r <= R; ++r) {
@@ -239,14 +218,7 @@ struct AcousticCell {
 /// Calls visitor<reach, adjoint>().
 template <class T, class Visitor>
 void visit_cell(const WaveRun<T>& run, const Visitor& visitor) {
-  const auto with_reach = [&]<int R>() {
-    if (run.lattice.reach != R) return;
-    run.adjoint ? visitor.template operator()<R, true>() : visitor.template operator()<R, false>();
-  };
-  with_reach.template operator()<1>();
-  with_reach.template operator()<2>();
-  with_reach.template operator()<3>();
-  with_reach.template operator()<4>();
+  visit_reaches<1, 2, 3, 4>(run, visitor);
 }
 
 }  // namespace fieldgrad

@@ -57,12 +57,21 @@ class Batch {
 
   void rest() {
     slabs_.zero();
+    if (!device_.is_cuda()) {
+      const auto& ranges =
+          (run_.adjoint ? model_.stations.receivers : model_.stations.sources).ranges;
+      reached_.assign(ranges.begin() + first_, ranges.begin() + first_ + run_.shots);
+      run_.reached = reached_.data();
+      flux_.zero();
+      heard_.zero();
+    }
     run_.now = slabs_.data();
     run_.before = run_.now + model_.lattice.slab;
   }
 
   /// To or from the state of all shots, or its gradient: see CopyState.
-  void copy_state(T* state, double scale, bool inward) const {
+  void copy_state(T* state, double scale, bool inward) {
+    if (inward) run_.reached = nullptr;
     const Index each = model_.state_shape()[1] * model_.lattice.points().count();
     for (Index shot = 0; shot < run_.shots; ++shot)
       cell_.copy_state(run_, shot, state + (first_ + shot) * each, scale, inward);
@@ -88,6 +97,7 @@ class Batch {
   }
 
   void restore(const Checkpoint& saved) {
+    run_.reached = nullptr;
     device_.backend().copy_within(slabs_.data(), saved.slabs.data(), saved.slabs.bytes());
     if (saved.swapped != (run_.now != slabs_.data())) std::swap(run_.now, run_.before);
   }
@@ -100,6 +110,7 @@ class Batch {
     const Channels& inputs = run_.adjoint ? stations.receivers : stations.sources;
     const Channels& outputs = run_.adjoint ? stations.sources : stations.receivers;
     run_.history = history != nullptr ? cursor_.data() : nullptr;
+    if (history != nullptr && !run_.adjoint) run_.reached = nullptr;  // Its zeros are written too.
     const bool singly = history != nullptr && cell_.keeps_fields();
     for (Index done = 0; done < last - first; done += run_.steps) {
       run_.steps =
@@ -178,6 +189,7 @@ class Batch {
   Array<double> of_stencil_;  // [step][weight]
   Array<T*> cursor_;
   WaveRun<T> run_{};
+  std::vector<WaveRange> reached_;
   Index first_ = 0;
   int slots_ = 0;
   std::map<std::pair<const T*, bool>, std::function<void()>> replays_;

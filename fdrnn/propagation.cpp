@@ -158,7 +158,7 @@ class Propagation {
   bool keeps_history() const { return schedule_.keeps && schedule_.block == model_.steps; }
   Feed<T> sources() const { return {wavelets_.data<T>(), scale_ * model_.source_factor}; }
 
-  void begin(const Batch<T>& at_rest) const {
+  void begin(Batch<T>& at_rest) const {
     if (state_) at_rest.copy_state(state_.data<T>(), scale_, true);
   }
 

@@ -21,6 +21,7 @@ struct LinkList {
   std::vector<Index> tiles, of_shots{0};
   std::vector<std::int32_t> channel, point, channel_starts{0};
   std::vector<double> weights;
+  std::vector<WaveRange> ranges;
 
   void end_channel() {
     const auto own =
@@ -49,6 +50,7 @@ class Placer {
     LinkList list;
     for (Index shot = 0; shot < std::ssize(survey_.shots); ++shot) {
       const std::vector<Station>& stations = survey_.shots[shot].*member;
+      list.ranges.push_back({{0, 0, 0}, {wave_tile, 1, 1}});
       for (Index channel = 0; channel < channels * std::max(std::ssize(stations), each);
            ++channel) {
         const Index n = channel / channels;
@@ -172,6 +174,13 @@ class Placer {
                              lattice_.columns() +
                          node[0] / wave_tile;
       if (list.tiles.size() == first || list.tiles.back() != tile) {
+        const bool starts = std::ssize(list.tiles) == list.channel_starts[list.of_shots.back()];
+        for (int d = 0; d < 3; ++d) {
+          auto& [low, high] = list.ranges.back();
+          const int unit = d == 0 ? wave_tile : 1, own = node.at(d) / unit * unit;
+          low[d] = starts ? own : std::min(low[d], own);
+          high[d] = starts ? own + unit : std::max(high[d], own + unit);
+        }
         list.tiles.push_back(tile);
         list.channel.push_back(static_cast<std::int32_t>(list.channel_starts.size() - 1));
         list.weights.resize(list.weights.size() + wave_tile);
@@ -206,7 +215,8 @@ Channels upload(const LinkList& list, const std::vector<Index>& tiles, const Dev
           {device, starts},
           {device, order},
           cast(Tensor::from(device, list.weights), precision).value(),
-          list.of_shots};
+          list.of_shots,
+          list.ranges};
 }
 
 }  // namespace

@@ -14,6 +14,8 @@ struct Channels {
   Tensor weights;
   /// The first channel of each shot, and one more.
   std::vector<Index> of_shots;
+  /// Of each shot's.
+  std::vector<WaveRange> ranges;
 
   template <class T>
   Links<T> links() const {

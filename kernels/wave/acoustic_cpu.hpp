@@ -96,8 +96,7 @@ void run_steps(const Device& device, const WaveRun<T>& run) {
   const WaveTiling tiling = D == 1   ? WaveTiling{1, run.lattice.axes[0].points, 1}
                             : D == 2 ? WaveTiling{8, 4096, 16}
                                      : WaveTiling{4, 32, 1};
-  sweep_shots(backend_of(device), run.lattice, tiling, run.shots, run.steps,
-              Zones<T, D>(backend_of(device), run));
+  sweep_shots(backend_of(device), run, tiling, run.steps, Zones<T, D>(backend_of(device), run));
 }
 
 }  // namespace fieldgrad::cpu

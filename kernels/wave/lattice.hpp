@@ -158,6 +158,11 @@ struct Taps {
   }
 };
 
+/// The points from `low` up to `high`. Along x both are multiples of a tile, or past the row's end.
+struct WaveRange {
+  int low[3], high[3];
+};
+
 /// The arrays of one step, for the first shot. `next` may be `before`.
 template <class T>
 struct WaveStep {
@@ -197,6 +202,10 @@ struct WaveRun {
   T* lasting;
   /// As large as all slabs, for traversals that take several steps per pass on a GPU. May be null.
   T* spare;
+
+  /// Null, or for each shot a range beyond which all has been zero. A CPU steps only near it, and
+  /// widens it.
+  WaveRange* reached;
 
   /// The transposed steps, on the adjoint field times its coefficient over its points' shares.
   bool adjoint;

@@ -50,8 +50,8 @@ struct StaggeredRow {
   }
 };
 
-/// Lanes is as for AcousticCell. `Plain` promises a tile whose kind is zero.
-template <class Lanes, int D, int R, bool Elastic, bool Adjoint, bool Plain = false>
+/// Lanes is as for AcousticCell. `Kind` is that of the tile, or negative to look it up.
+template <class Lanes, int D, int R, bool Elastic, bool Adjoint, int Kind = -1>
 struct StaggeredCell {
   using T = typename Lanes::Scalar;
   using V = typename Lanes::Value;
@@ -61,7 +61,7 @@ struct StaggeredCell {
   /// Unless it `owns` the points, it keeps no history of them.
   FIELDGRAD_INLINE static void take_fluxes(const WaveRun<T>& run, const Row& row, int x,
                                            bool owns = true) {
-    const Place place{run, row, x, Plain ? 0 : row.kinds[x / wave_tile]};
+    const Place place{run, row, x, Kind >= 0 ? Kind : row.kinds[x / wave_tile]};
     const Index size = run.lattice.field;
     const T* const moduli = row.weights + components * size + x;
     const bool keeps = owns && row.history != nullptr && run.strains_at >= 0;
@@ -122,7 +122,7 @@ struct StaggeredCell {
 
   /// Unless the row is `tapped`, it looks for no source or receiver.
   FIELDGRAD_INLINE static void move(const WaveRun<T>& run, const Row& row, int x, bool tapped) {
-    const Place place{run, row, x, Plain ? 0 : row.kinds[x / wave_tile]};
+    const Place place{run, row, x, Kind >= 0 ? Kind : row.kinds[x / wave_tile]};
     for_axes([&]<int C>() {
       if constexpr (C < components) {
         const Index own = C * run.lattice.field + x;

@@ -38,7 +38,7 @@ inline constexpr int tile_rows = 32, tile_warps = 8, tile_width = 120;
 template <int R, bool Elastic, bool Adjoint>
 __global__ void __launch_bounds__(32 * tile_warps)
     step_core(const WaveRun<float> run, const WaveStep<float> step, const Window core) {
-  using Cell = StaggeredCell<Pack<float>, 2, R, Elastic, Adjoint, true>;
+  using Cell = StaggeredCell<Pack<float>, 2, R, Elastic, Adjoint, 0>;
   __shared__ Pack<float> fluxes[Cell::fluxes * tile_rows * 32];
   const auto shot = static_cast<int>(blockIdx.x), lane = static_cast<int>(threadIdx.x);
   const int x0 = core.x0 + static_cast<int>(blockIdx.y) * tile_width - 4, x = x0 + 4 * lane;

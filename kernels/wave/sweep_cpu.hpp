@@ -2,13 +2,15 @@
 // stencil's reach with each step, so that a tile's fields stay in the cache.
 #pragma once
 
+#include <algorithm>
 #include <numeric>
+#include <utility>
 #ifdef __x86_64__
 #include <xmmintrin.h>
 #endif
 
 #include "kernels/cpu/parallel.hpp"
-#include "kernels/wave/lattice.hpp"
+#include "kernels/wave/reached_cpu.hpp"
 
 namespace fieldgrad::cpu {
 
@@ -28,7 +30,9 @@ class FlushDenormals {
 
 inline constexpr int prefetch_bytes = 768;
 
-template <class T, int Bytes, int D>
+/// With `Shifts`, AVX-512 takes neighbours from whole vectors, as each load between two costs
+/// double.
+template <class T, int Bytes, int D, bool Shifts = false>
 struct WaveLanes {
   static constexpr int count = Bytes / sizeof(T);
   using Scalar = T;
@@ -43,8 +47,24 @@ struct WaveLanes {
 
   template <int Size>
   FIELDGRAD_INLINE static void around(const T* at, Value (&line)[Size]) {
-    FIELDGRAD_UNROLL
-    for (int k = 0; k < Size; ++k) line[k] = load(at + k - Size / 2);
+    if constexpr (Shifts && Bytes == 64) {
+      const Value whole[]{load(at - count), load(at), load(at + count)};
+      [&]<int... K>(std::integer_sequence<int, K...>) {
+        ((line[K] = shifted<(K - Size / 2 + count) % count>(
+              whole[K < Size / 2 ? 0 : 1], whole[K < Size / 2 ? 1 : 2],
+              std::make_integer_sequence<int, count>())),
+         ...);
+      }(std::make_integer_sequence<int, Size>());
+    } else {
+      FIELDGRAD_UNROLL
+      for (int k = 0; k < Size; ++k) line[k] = load(at + k - Size / 2);
+    }
+  }
+
+  template <int By, int... Lane>
+  FIELDGRAD_INLINE static Value shifted(Value low, Value high,
+                                        std::integer_sequence<int, Lane...> /*lanes*/) {
+    return __builtin_shufflevector(low, high, (Lane + By)...);
   }
 };
 
@@ -67,23 +87,26 @@ struct WaveBox {
 
 template <class Step>
 void sweep(const WaveLattice& lattice, const WaveTiling& tiling, const WavePass& pass,
-           const Step& step) {
+           const WaveRange& range, const Step& step) {
   [[maybe_unused]] const FlushDenormals flush;
   const bool volume = lattice.dimension == 3;
-  const int reach = lattice.reach, lean = volume ? reach : wave_tile;
-  const int width = lattice.axes[volume ? 1 : 0].points, lag = pass.steps - 1;
-  for (int side = 0; side < width + lean * lag; side += tiling.width) {
+  const int reach = lattice.reach, lean = volume ? reach : wave_tile, across = volume ? 1 : 0,
+            lag = pass.steps - 1;
+  const int begin = range.low[across], end = range.high[across];
+  for (int side = begin; side < end + lean * lag; side += tiling.width) {
     for (int front = pass.low; front < pass.high + (reach + pass.high_slope) * lag;
          front += tiling.depth) {
       for (int t = 0; t < pass.steps; ++t) {
-        const int from = larger(side - lean * t, 0),
-                  to = smaller(side + tiling.width - lean * t, width);
-        const int first = larger(front - reach * t, pass.low + pass.low_slope * t),
-                  last = smaller(front + tiling.depth - reach * t, pass.high + pass.high_slope * t);
+        const int from = larger(side - lean * t, begin),
+                  to = smaller(side + tiling.width - lean * t, end);
+        const int first = std::max(
+                      {front - reach * t, pass.low + pass.low_slope * t, range.low[across + 1]}),
+                  last = std::min({front + tiling.depth - reach * t,
+                                   pass.high + pass.high_slope * t, range.high[across + 1]});
         if (from >= to || first >= last) continue;
         if (!volume) step(pass.first_step + t, pass.shot, {from, to, first, last, 0});
         for (int z = first; volume && z < last; ++z)
-          step(pass.first_step + t, pass.shot, {0, lattice.axes[0].points, from, to, z});
+          step(pass.first_step + t, pass.shot, {range.low[0], range.high[0], from, to, z});
       }
     }
   }
@@ -92,18 +115,24 @@ void sweep(const WaveLattice& lattice, const WaveTiling& tiling, const WavePass&
 /// Calls step(index, shot, box) until each point has taken so many steps, or stages of steps.
 /// Each thread takes whole shots if they share out evenly. Otherwise shots are cut into bands,
 /// which narrow with each step; the wedges between them follow.
-template <class Step>
-void sweep_shots(const CpuBackend& backend, const WaveLattice& lattice, const WaveTiling& tiling,
-                 int shots, int count, const Step& step) {
-  const auto take = [&](const WavePass& pass) { sweep(lattice, tiling, pass, step); };
+template <class T, class Step>
+void sweep_shots(const CpuBackend& backend, const WaveRun<T>& run, const WaveTiling& tiling,
+                 int count, const Step& step) {
+  const WaveLattice& lattice = run.lattice;
+  const int shots = run.shots;
+  const auto take = [&](const WavePass& pass) {
+    sweep(lattice, tiling, pass, range_of(run, pass.shot, tiling.steps), step);
+  };
   const int reach = lattice.reach,
             length = lattice.dimension == 1 ? 1 : lattice.axes[lattice.dimension - 1].points;
   const int bands = larger(1, smaller(backend.threads() / std::gcd(backend.threads(), shots),
                                       length / (2 * reach * (tiling.steps + 1))));
   if (bands == 1) {
     return in_blocks(backend, shots, 1, [&](Index shot, Index) {
-      for (int t = 0; t < count; t += tiling.steps)
+      for (int t = 0; t < count; t += tiling.steps) {
         take({static_cast<int>(shot), t, smaller(tiling.steps, count - t), 0, length, 0, 0});
+        widen(run, static_cast<int>(shot), tiling.steps);
+      }
     });
   }
   const auto border = [&](Index band) { return static_cast<int>(band * length / bands); };
@@ -118,6 +147,7 @@ void sweep_shots(const CpuBackend& backend, const WaveLattice& lattice, const Wa
       const int at = border(item % (bands - 1) + 1);
       take({static_cast<int>(item / (bands - 1)), t, steps, at, at, -reach, reach});
     });
+    for (int shot = 0; shot < shots; ++shot) widen(run, shot, tiling.steps);
   }
 }
 

@@ -88,19 +88,26 @@ TEST(DensityWaves, ReflectAndTransmitByTheirImpedances) {
   }
 }
 
-TEST(DensityWaves, AgreeWithTheUniformCellForEachOrderAndSide) {
+TEST(DensityWaves, AgreeWithTheUniformCellAndAtSidesToSecondOrder) {
   for (const int order : {4, 6, 8}) {
-    Survey survey{.grid = {{81, 61}, {1, 1.2}},
-                  .materials = {{.velocity = "1 + y / 200"}},
-                  .step = 0.25,
-                  .samples = 700,
-                  .wavelet = {.ricker = 0.04},
-                  .shots = {{{{{20.4, 2.2}}}, {{{61.5, 30.1}}, {{1.3, 50}}}}},
-                  .order = order,
-                  .sides = {rigid, absorbing, free}};
-    const Var expected = traces_of(survey);
-    survey.materials[0].density = 7;
-    EXPECT_LT(relative(traces_of(survey) / 7, expected), 8e-3) << order;
+    const auto difference = [&](Index refinement, std::array<Side, 6> sides) {
+      Survey survey{
+          .grid = {{80 * refinement + 1, 60 * refinement + 1},
+                   {1.0 / static_cast<double>(refinement), 1.2 / static_cast<double>(refinement)}},
+          .materials = {{.velocity = "1 + y / 200"}},
+          .step = 0.2,
+          .samples = 800,
+          .wavelet = {.ricker = 0.04},
+          .shots = {{{{{20.4, 2.2}}}, {{{61.5, 30.1}}, {{1.3, 50}}}}},
+          .order = order,
+          .sides = sides};
+      const Var expected = traces_of(survey);
+      survey.materials[0].density = 7;
+      return relative(traces_of(survey) / 7, expected);
+    };
+    EXPECT_LT(difference(1, {}), 3e-3) << order;
+    EXPECT_LT(difference(2, {rigid, absorbing, free}), difference(1, {rigid, absorbing, free}) / 3)
+        << order;
   }
 }
 
@@ -361,11 +368,13 @@ TEST(CellInversions, FindAVoid) {
     const Survey truth = block("(x - 23)^2 + (y - 13)^2 > 10", physics);
     const Inversion found =
         identify(block(1, physics), {{"material[0].indicator", Unknown::Kind::field}},
-                 {.traces = traces_of(truth).value().to_host()}, cpu, {.fit = {.iterations = 60}});
-    const Var hole = 1 - WaveNetwork(truth, cpu).medium().at("indicator");
-    const double error = relative(1 - Tensor::from(cpu, found.medium.at("indicator")), hole);
-    RecordProperty("error" + std::to_string(static_cast<int>(physics)), std::to_string(error));
-    EXPECT_LT(error, 0.4);
+                 {.traces = traces_of(truth).value().to_host()}, cpu);
+    const std::vector<double> solid = WaveNetwork(truth, cpu).medium().at("indicator").to_vector();
+    int wrong = 0;
+    for (Index n = 0; n < std::ssize(solid); ++n)
+      wrong += std::abs(found.medium.at("indicator")[n] - solid[n]) > 0.5 ? 1 : 0;
+    RecordProperty("wrong" + std::to_string(static_cast<int>(physics)), wrong);
+    EXPECT_LT(wrong, std::ranges::count(solid, 0) / 4);
   }
 }
 

@@ -196,6 +196,22 @@ TEST_P(Waves, EveryTraversalGivesWhatOneThreadGivesInDouble) {
   }
 }
 
+TEST_P(Waves, SkippingWhatNoWaveHasReachedChangesNothing) {
+  if (device().is_cuda()) GTEST_SKIP() << "a GPU steps all points";
+  for (Survey survey : {awkward({500}, 8, mixed, 90), awkward({200, 150}, 4, mixed, 30),
+                        as_solid(awkward({200, 150}, 4, other, 30)),
+                        with_density(awkward({90, 70, 80}, 2, {}, 6))}) {
+    // Three shots make bands of each, and two do not.
+    survey.shots.resize(survey.physics == WavePhysics::elastic ? 3 : 2);
+    const WaveNetwork network(survey, device());
+    const Var skipped = network.propagate({.keep_state = true}).state;
+    EXPECT_LT(
+        relative(skipped, network.propagate({.state = 0 * skipped, .keep_state = true}).state),
+        1e-30)
+        << name_of(survey);
+  }
+}
+
 TEST_P(Waves, TinyAndHugeUnitsDoNotLeaveFloat) {
   const WaveNetwork network(awkward({19, 9}, 4), device());
   const auto gradient = [&](double unit, double weight) {

@@ -62,6 +62,37 @@ TEST_F(WaveProgram, InvertsItsOwnSegyWithTheFilesGeometry) {
   }
 }
 
+TEST_F(WaveProgram, FitsASolidToComponentsOrToOneFromSegy) {
+  const std::string solid = R"(physics = "elastic-wave"
+grid = { points = [41, 31], spacing = 10 }
+material = [{ vp = 3000, vs = 1600, density = 2000 }, { where = "x > 300 && y > 200", void = true }]
+wave = { step = 0.001, samples = 250, wavelet = { ricker = 12 }, free = "ymin", force = [0, 1] }
+)",
+                    shots = R"([[shot]]
+sources = [100, 0]
+receivers = { from = [0, 0], to = [400, 0], count = 5 }
+)";
+  ASSERT_EQ(
+      run(solid + "output = { formats = ['npy', 'segy', 'png'], snapshots = 100 }\n" + shots).code,
+      0);
+  EXPECT_EQ(read_npy(folder / "out/traces.npy").shape(), (Shape{1, 5, 250, 2}));
+  EXPECT_EQ(read_npy(folder / "out/snapshots.npy").shape(), (Shape{1, 3, 31, 41, 2}));
+  EXPECT_TRUE(results().contains("gather_y.png"));
+  for (const char* name : {"traces.npy", "traces_y.sgy"})
+    std::filesystem::copy(folder / "out" / name, folder / name);
+
+  const std::string fit =
+      "task = 'identify'\n" + replaced(solid, "1600", "{ unknown = 'constant', start = 1650 }");
+  const std::string from_segy = fit + "measured = { traces = 'traces_y.sgy' }\n";
+  for (const std::string& text : {fit + "measured = { traces = 'traces.npy' }\n" + shots,
+                                  replaced(from_segy, "force", "direction = [0, 1], force")}) {
+    const Outcome outcome = run(text);
+    ASSERT_EQ(outcome.code, 0) << outcome.error;
+    EXPECT_NEAR(result()["materials"][0]["vs"], 1600, 0.05);
+  }
+  EXPECT_THAT(run(from_segy).error, HasSubstr("holds one component"));
+}
+
 TEST_F(WaveProgram, NamesTheLineOfBadInput) {
   for (const auto& [from, to, message] : std::vector<std::array<std::string, 3>>{
            {"[500010, 100]", "[500010, 400]", "beam.toml:16: receiver 0 of shot 2"},

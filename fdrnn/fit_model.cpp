@@ -14,7 +14,8 @@
 namespace fieldgrad {
 namespace {
 
-constexpr double least_indicator = 1e-5;
+// Below the second, loose pieces within a void ring, and that stalls a fit.
+constexpr double least_indicator = 1e-5, usual_indicator = 0.01;
 // Without bounds, a value stays within this factor of its start's range.
 constexpr double usual_range = 1.5;
 // In the logarithm: the most that one step changes a value, and the step of differences.
@@ -63,7 +64,7 @@ void set_bounds(Parameter& parameter, const WaveProperty& property) {
   std::optional<std::array<double, 2>>& bounds = parameter.unknown.bounds;
   const Extremes range = extremes_of(parameter.start);
   if (!parameter.logarithmic) {
-    parameter.low = least_indicator;
+    parameter.low = bounds ? least_indicator : usual_indicator;
     parameter.high = parameter.scale = 1;
   } else if (!bounds) {
     bounds = {range.least / usual_range, range.greatest * usual_range};

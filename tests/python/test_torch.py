@@ -71,3 +71,28 @@ def test_one_entry_serves_as_a_number_and_an_unused_input_has_no_gradient():
     torch.testing.assert_close(modulus.grad[0], -total)
     with pytest.raises(fg.UsageError, match="among the inputs"):
         fg.solve(plate(material={"E": modulus, "nu": 0.3}))
+
+
+def test_elastic_waves_and_stencils_have_gradients():
+    keys = {
+        "grid": {"points": [13, 9], "spacing": 1},
+        "wave": {"step": 0.3, "samples": 60, "wavelet": {"ricker": 0.1}, "precision": "double"},
+    }
+    shot = {"sources": [3, 4], "receivers": [[9, 5], [6, 1]]}
+    material = {"vp": 3, "vs": 1.8, "density": 2}
+    elastic = {"physics": "elastic-wave", "material": material, "shot": shot | {"force": [0, 1]}}
+    solid = fg.WaveNetwork(keys | elastic)
+    fluid = fg.WaveNetwork(keys, material={"velocity": 2}, shot=shot)
+    assert set(solid.medium) == set(material)
+    np.testing.assert_array_equal(fgn.propagate(solid), fg.simulate(keys | elastic).traces)
+    assert solid.shape_of("traces") == (1, 2, 60, 2)
+    for network, name, value in (
+        (solid, "vs", solid.medium["vs"]),
+        (solid, "density", solid.medium["density"]),
+        (fluid, "stencil", np.array([1.3, -0.08])),
+    ):
+        assert torch.autograd.gradcheck(
+            lambda x, network=network, name=name: fgt.propagate(network, **{name: x}),
+            torch.tensor(value, requires_grad=True),
+            fast_mode=True,
+        )

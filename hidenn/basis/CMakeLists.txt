@@ -1,0 +1,2 @@
+target_sources(fieldgrad_core PRIVATE
+  axis.cpp)

@@ -80,12 +80,12 @@ void coarsen_constants(const Device& device, const Medium<float>& fine,
                        coarse.values.data()});
 }
 
+// Its constants are yet to be filled.
 Medium<float> coarsened(const Device& device, const Medium<float>& fine) {
   Medium<float> coarse = fine;
   coarse.lattice = coarsened(fine.lattice);
   coarse.phase = {};
   coarse.values = Array<float>(device, fine.stored_constants() * coarse.lattice.cells.count());
-  coarsen_constants(device, fine, coarse);
   return coarse;
 }
 
@@ -94,38 +94,56 @@ Medium<float> coarsened(const Device& device, const Medium<float>& fine) {
 Multigrid::Multigrid(const Device& device, const Medium<double>& medium, double modulus,
                      const Grounding& grounding, const std::vector<Particles>& particles)
     : device_(device),
+      modulus_(modulus),
       unit_(modulus * medium.lattice.spacing[medium.lattice.dimension == 3 ? 0 : 2]) {
   // In units of the modulus and of the first cell's length, everything is near 1 in float.
   Medium<float> finest{
       medium.lattice, medium.law,          Array<float>(device, medium.values.size()),
       medium.phase,   medium.proportional, medium.ratio};
-  for_each(device, medium.values.size(),
-           Narrow{medium.values.data(), 1 / modulus, finest.values.data()});
   const double length = medium.lattice.spacing[0];
   for (int d = 0; d < 3; ++d) {
     finest.lattice.spacing[d] =
         d < medium.lattice.dimension ? medium.lattice.spacing[d] / length : 1;
   }
   add_level(finest);
-  ground_finest(grounding);
-
-  const bool grounded =
-      !grounding.springs.empty() ||
-      std::ranges::any_of(grounding.held, [](auto& list) { return !list.empty(); });
-  while (!is_coarsest(device, levels_.back().medium, medium.unknowns())) {
-    add_level(coarsened(device, levels_.back().medium));
-    if (!grounded) continue;
-    Level& coarse = levels_.back();
-    const Level& fine = levels_[levels_.size() - 2];
-    coarse.springs = Array<float>(device, coarse.x.size());
-    restrict_to(device, {fine.medium.lattice, coarse.medium.lattice, medium.law.components()},
-                (levels_.size() == 2 ? fine.other : fine.springs).data(), coarse.springs.data());
-  }
+  fill_levels(medium.values, grounding);
   const Level& top = levels_.front();
   for (std::size_t n = 0; n < particles.size() && levels_.size() > 1; ++n) {
     corrections_.emplace_back(device, particles[n], top.medium.lattice, medium.law.components(),
                               bound_cells(top), top.diagonal, top.springs);
   }
+  complete();
+}
+
+void Multigrid::fill_levels(const Array<double>& constants, const Grounding& grounding) {
+  const auto bound = [this](const Level& level) {
+    sum_around_nodes(device_, level.medium.lattice, bound_cells(level), level.diagonal.data());
+  };
+  for_each(device_, constants.size(),
+           Narrow{constants.data(), 1 / modulus_, finest().values.data()});
+  bound(levels_.front());
+  ground_finest(grounding);
+
+  const bool grounded =
+      !grounding.springs.empty() ||
+      std::ranges::any_of(grounding.held, [](auto& list) { return !list.empty(); });
+  for (std::size_t depth = 1; !is_coarsest(device_, levels_[depth - 1].medium, finest().unknowns());
+       ++depth) {
+    if (depth == levels_.size()) add_level(coarsened(device_, levels_.back().medium));
+    Level& coarse = levels_[depth];
+    const Level& fine = levels_[depth - 1];
+    coarsen_constants(device_, fine.medium, coarse.medium);
+    bound(coarse);
+    if (!grounded) continue;
+    if (coarse.springs.empty()) coarse.springs = Array<float>(device_, coarse.x.size());
+    restrict_to(device_, {fine.medium.lattice, coarse.medium.lattice, fine.medium.law.components()},
+                (depth == 1 ? fine.other : fine.springs).data(), coarse.springs.data());
+  }
+}
+
+void Multigrid::refresh(const Array<double>& constants, const Grounding& grounding) {
+  corrections_.clear();
+  fill_levels(constants, grounding);
   complete();
 }
 
@@ -177,8 +195,6 @@ void Multigrid::add_level(Medium<float> medium) {
   for (Array<float>* array : {&level.b, &level.x, &level.other}) {
     *array = Array<float>(device_, level.medium.unknowns());
   }
-
-  sum_around_nodes(device_, lattice, bound_cells(level), level.diagonal.data());
 
   // Once an axis is down to one cell, cells flatten, and what varies along the others is that much
   // softer than the diagonal.

@@ -31,6 +31,10 @@ class Multigrid final : public Preconditioner {
   /// What one would hold, for a medium of that lattice and law.
   static double bytes(const Device& device, const Medium<float>& outline, bool by_phase);
 
+  /// Takes other constants, of the same layout and no greater than the modulus, into the levels
+  /// that it has. It drops any corrections for particles.
+  void refresh(const Array<double>& constants, const Grounding& grounding);
+
   /// Makes the law of an isotropic solid Corotated, with these constants in the units of `finest`.
   /// Turning changes no cell's eigenvalues, so the smoothers stay as they are.
   void turn(const Array<float>& constants);
@@ -59,6 +63,8 @@ class Multigrid final : public Preconditioner {
   };
 
   void add_level(Medium<float> medium);
+  /// Gives every level its constants, diagonal and springs, and adds those that are missing.
+  void fill_levels(const Array<double>& constants, const Grounding& grounding);
   /// Leaves each cell's bound in the level's `other`.
   float* bound_cells(const Level& level) const;
   /// Factorises the coarsest level, and records the cycle.
@@ -70,7 +76,7 @@ class Multigrid final : public Preconditioner {
   void smooth(const Level& level, float*& x, float*& other, bool from_zero, double* sum);
 
   Device device_;
-  double unit_;
+  double modulus_, unit_;
   std::vector<Level> levels_;
   std::optional<CoarseSolver> coarsest_;
   std::vector<ParticleCorrection> corrections_;

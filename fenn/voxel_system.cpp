@@ -49,21 +49,25 @@ Medium<double> make_medium(const Device& device, const Body& body, const Materia
     medium.values = fill_constants(device, medium, materials.view(), false, cells);
     return medium;
   }
-  const Index phases = materials.rows.size();
-  const Array<double> table = fill_constants(
+  medium.values = fill_constants(
       device, medium, {.rows = materials.rows.data(), .plane_stress = materials.plane_stress}, true,
-      phases);
-  if (keeps_table(storage)) {
-    medium.values = table;
-    medium.phase =
-        materials.phase.empty() ? Array<PhaseIndex>::zeros(device, cells) : materials.phase;
-    return medium;
-  }
+      materials.rows.size());
+  if (!keeps_table(storage)) return by_cell(device, medium, materials.phase);
+  medium.phase =
+      materials.phase.empty() ? Array<PhaseIndex>::zeros(device, cells) : materials.phase;
+  return medium;
+}
+
+Medium<double> by_cell(const Device& device, Medium<double> medium,
+                       const Array<PhaseIndex>& phase) {
+  const Index cells = medium.lattice.cells.count();
+  const Array<double> table = medium.values;
+  const Index phases = table.size() / medium.stored_constants();
   medium.values = Array<double>(device, medium.stored_constants() * cells);
+  medium.phase = {};
   for (int k = 0; k < medium.stored_constants(); ++k) {
     for_each(device, cells,
-             LookUp{materials.phase.data(), table.data() + k * phases,
-                    medium.values.data() + k * cells});
+             LookUp{phase.data(), table.data() + k * phases, medium.values.data() + k * cells});
   }
   return medium;
 }
@@ -87,7 +91,8 @@ VoxelSystem::VoxelSystem(const Device& device, const Body& body, Medium<double> 
       modulus_(moduli.greatest),
       contrast_(moduli.contrast()),
       medium_(std::move(medium)),
-      multigrid_(device, medium_, modulus_, ground(device, medium_.lattice, supports, convection),
+      grounding_(ground(device, medium_.lattice, supports, convection)),
+      multigrid_(device, medium_, modulus_, grounding_,
                  find_particles(body, moduli, medium_.lattice)),
       sums_(device, 1 + std::ssize(convection)) {
   for (const Convected& surface : convection) {
@@ -97,6 +102,11 @@ VoxelSystem::VoxelSystem(const Device& device, const Body& body, Medium<double> 
                            {device, matrix.columns},
                            {device, matrix.entries}});
   }
+}
+
+void VoxelSystem::set_constants(Array<double> values) {
+  medium_.values = std::move(values);
+  multigrid_.refresh(medium_.values, grounding_);
 }
 
 void VoxelSystem::set_loads(Array<double> dense, const SparseVector& sparse,
@@ -163,14 +173,23 @@ bool VoxelSystem::energy_falls() const {
 CgResult VoxelSystem::solve(const Array<double>& u, const SolverOptions& options,
                             const std::string& stage,
                             std::function<double(const Array<double>&)> derived_error) {
-  const int power = base_ ? 2 : 1;
+  return iterate(u, options, stage, base_ ? 2 : 1,
+                 {.hidden_eigenvalue = 1 / contrast_,
+                  .negligible_energy = base_ ? 1e-7 / contrast_ : 1e-12,
+                  .derived_error = std::move(derived_error)});
+}
+
+CgResult VoxelSystem::solve_for_energy(const Array<double>& u, const SolverOptions& options,
+                                       bool certain, const std::string& stage) {
+  return iterate(u, options, stage, 2, {.hidden_eigenvalue = certain ? 1 / contrast_ : 1});
+}
+
+CgResult VoxelSystem::iterate(const Array<double>& u, const SolverOptions& options,
+                              const std::string& stage, int power, CgOptions settings) {
   const auto reported = [power](double error) { return std::pow(error, power); };
-  CgOptions settings{.tolerance = std::pow(options.tolerance, 1.0 / power),
-                     .euclidean = power == 1,
-                     .iterations = options.iterations,
-                     .hidden_eigenvalue = 1 / contrast_,
-                     .negligible_energy = power == 1 ? 1e-12 : 1e-7 / contrast_,
-                     .derived_error = std::move(derived_error)};
+  settings.tolerance = std::pow(options.tolerance, 1.0 / power);
+  settings.euclidean = power == 1;
+  settings.iterations = options.iterations;
   if (options.progress)
     settings.progress = [&](int iteration, double error) {
       options.progress({stage, iteration, reported(error)});

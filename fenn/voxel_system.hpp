@@ -19,6 +19,9 @@ inline bool keeps_table(const Storage& storage) {
 Medium<double> make_medium(const Device& device, const Body& body, const MaterialArrays& materials,
                            const Lattice& lattice);
 
+/// From a medium whose values are a table by phase. An empty `phase` stands for the first.
+Medium<double> by_cell(const Device& device, Medium<double> medium, const Array<PhaseIndex>& phase);
+
 /// A linear problem on a device: the stiffness of a body with its supports and convection, the
 /// multigrid that goes with it, and loads, which may change between solves.
 class VoxelSystem final : public LinearSystem {
@@ -38,6 +41,9 @@ class VoxelSystem final : public LinearSystem {
   Multigrid& multigrid() { return multigrid_; }
   const Multigrid& multigrid() const { return multigrid_; }
 
+  /// Replaces the medium's values, within the moduli that it was made with.
+  void set_constants(Array<double> values);
+
   /// `dense` is on the device, and may be empty. With a `base`, the loads stand for a uniform
   /// strain of that doubled energy, and errors are measured against that of the whole field.
   void set_loads(Array<double> dense, const SparseVector& sparse, std::optional<double> base = {});
@@ -49,6 +55,11 @@ class VoxelSystem final : public LinearSystem {
   /// With a `base`, the tolerance is for the energy, whose error is the square of the field's.
   CgResult solve(const Array<double>& u, const SolverOptions& options, const std::string& stage,
                  std::function<double(const Array<double>&)> derived_error = {});
+
+  /// The same, where the tolerance is for the energy alone. Unless `certain`, the estimate of the
+  /// error does not allow for soft modes that are still hidden.
+  CgResult solve_for_energy(const Array<double>& u, const SolverOptions& options, bool certain,
+                            const std::string& stage);
 
   /// u . K u without convection, for the last u whose residual was taken.
   double stiffness_energy() const { return stiffness_energy_; }
@@ -71,6 +82,10 @@ class VoxelSystem final : public LinearSystem {
               const Lattice& lattice, const Supports& supports,
               const std::vector<Convected>& convection);
 
+  /// The tolerance is for that power of the field's error.
+  CgResult iterate(const Array<double>& u, const SolverOptions& options, const std::string& stage,
+                   int power, CgOptions settings);
+
   template <class T>
   double product(const T* u, double* out, double& of_stiffness);
 
@@ -78,6 +93,7 @@ class VoxelSystem final : public LinearSystem {
   double modulus_, contrast_;
   MaterialArrays materials_;
   Medium<double> medium_;
+  Grounding grounding_;
   Multigrid multigrid_;
   std::vector<SparseMatrix> convection_;
   Array<double> dense_;

@@ -5,6 +5,7 @@
 #include "cli/fit_output.hpp"
 #include "cli/summary.hpp"
 #include "fdrnn/medium.hpp"
+#include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/fdrnn/gathers.hpp"
 #include "fieldgrad/io/npy.hpp"
 #include "fieldgrad/io/picture.hpp"
@@ -180,8 +181,16 @@ void simulate(Session& session) {
   const WaveFiles files(session, outline.grid);
   files.traces(traces);
   if (outputs.snapshots) files.snapshots(outputs.snapshots.to_host(), waves.snapshots);
-  for (const auto& [name, values] : network.medium())
-    files.section(name, values.to_host(), false, name);
+  for (const auto& [name, values] : network.medium()) {
+    const bool holed = name != "indicator" && network.medium().contains("indicator");
+    files.section(name,
+                  (holed ? select(network.medium().at("indicator"), values,
+                                  Tensor::scalar(session.device, NAN))
+                               .value()
+                         : values)
+                      .to_host(),
+                  false, name);
+  }
   session.commit(session.folder, to_json(session.job, session.device, outline, nullptr, timings));
   print_summary(session.job, session.device, outline, nullptr);
   session.print_closing(traces.size() > 0

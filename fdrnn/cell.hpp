@@ -57,8 +57,8 @@ class Cell {
     };
     if (lattice_.is_staggered()) {
       for_each(model.device, lattice_.grid(),
-               FoldCoefficients<T>{medium(), sums, run_.history_size, run_.strains_at, shots,
-                                   factor, of(0), of(1), of(2)});
+               FoldCoefficients<T>{medium(), run_.tables, sums, run_.history_size, run_.strains_at,
+                                   shots, factor, of(0), of(1), of(2)});
     } else if (of(0) != nullptr) {
       for_each(model.device, lattice_.grid(),
                FoldFields<T>{lattice_, sums, run_.history_size, shots, 2 * factor, of(0)});

@@ -24,6 +24,15 @@ void for_product(const std::array<Weights, 3>& along, const Work& work) {
   }
 }
 
+// The other point that a node lies between, if it does.
+Footprints::Node above(const Footprints::Node& node, int halves) {
+  return {node[0] + (halves & 1), node[1] + (halves >> 1 & 1), node[2] + (halves >> 2)};
+}
+
+const double* values_in(const WaveMedium& medium, const char* name) {
+  return medium.contains(name) ? medium.at(name).values<double>().data() : nullptr;
+}
+
 // The centre of one of a length's equal parts.
 double part_of(double centre, double size, int part, int parts) {
   return centre + size * ((part + 0.5) / parts - 0.5);
@@ -36,8 +45,8 @@ Footprints::Footprints(const PointGrid& grid, const WaveLattice& lattice, const 
     : grid_(grid),
       lattice_(lattice),
       smoothness_(smoothness),
-      indicator_(medium.contains("indicator") ? medium.at("indicator").values<double>().data()
-                                              : nullptr) {}
+      indicator_(values_in(medium, "indicator")),
+      vs_(values_in(medium, "vs")) {}
 
 // The first and the last node. A solid's side has no normal strain of its own.
 std::array<int, 2> Footprints::range_of(int axis, int halves) const {
@@ -89,16 +98,48 @@ Footprints::Weights Footprints::weights_along(int axis, int halves, double centr
   return weights;
 }
 
-double Footprints::indicator_at(int halves, const Node& node) const {
-  return std::max(indicator_[lattice_.on_grid(node[0], node[1], node[2])],
-                  indicator_[lattice_.on_grid(node[0] + (halves & 1), node[1] + (halves >> 1 & 1),
-                                              node[2] + (halves >> 2))]);
+int Footprints::kind_of(const Node& point, double least) const {
+  const Index at = lattice_.on_grid(point[0], point[1], point[2]);
+  return indicator_ != nullptr && indicator_[at] <= least ? 0
+         : vs_ != nullptr && vs_[at] == 0                 ? 1
+                                                          : 2;
 }
 
-// Cubic weights without the void's nodes, and the least change that makes them exact for linear
+// The points nearby that are joined to the nearest one that is not void, and are of its kind. On a
+// shore that is the solid.
+std::set<Footprints::Node> Footprints::piece_around(const Place& at, double least) const {
+  Node seed{};
+  double nearest = INFINITY;
+  for (int corner = 0; corner < 1 << grid_.dimension(); ++corner) {
+    Node point{};
+    for (int d = 0; d < grid_.dimension(); ++d)
+      point.at(d) = static_cast<int>(std::floor(at.at(d))) + (corner >> d & 1);
+    const int kind = kind_of(point, least);
+    const double distance =
+        std::hypot(point[0] - at[0], point[1] - at[1], point[2] - at[2]) - 1e-6 * kind;
+    if (kind != 0 && distance < nearest) std::tie(seed, nearest) = std::tie(point, distance);
+  }
+  std::set<Node> piece;
+  for (std::vector front(std::isinf(nearest) ? 0 : 1, seed); !front.empty();) {
+    const Node point = front.back();
+    front.pop_back();
+    if (kind_of(point, least) != kind_of(seed, least) || !piece.insert(point).second) continue;
+    for (int n = 0; n < 2 * grid_.dimension(); ++n) {
+      Node next = point;
+      next.at(n / 2) += 2 * (n % 2) - 1;
+      if (std::abs(next.at(n / 2) - at.at(n / 2)) < 3) front.push_back(next);
+    }
+  }
+  return piece;
+}
+
+// Cubic weights on the nodes of that piece, and the least change that makes them exact for linear
 // fields again.
-bool Footprints::beside_void(const Place& at, int halves, double least,
-                             std::map<Node, double>& sums) const {
+bool Footprints::beside_break(const Place& at, int halves, double least,
+                              std::map<Node, double>& sums) const {
+  Place among_points = at;
+  for (int d = 0; d < 3; ++d) among_points.at(d) += 0.5 * (halves >> d & 1);
+  const std::set<Node> piece = piece_around(among_points, least);
   std::array<Weights, 3> along{Weights{{0, 1}}, {{0, 1}}, {{0, 1}}};
   for (int d = 0; d < grid_.dimension(); ++d) along.at(d) = polynomial(d, halves, at.at(d), 2);
   struct Solid {
@@ -109,17 +150,15 @@ bool Footprints::beside_void(const Place& at, int halves, double least,
   std::vector<Solid> solids;
   Eigen::Matrix4d moments = Eigen::Vector4d(0, 1e-6, 1e-6, 1e-6).asDiagonal();
   Eigen::Vector4d missing = Eigen::Vector4d::UnitX();
-  double nearest = INFINITY;
   for_product(along, [&](const Node& node, double weight) {
-    if (indicator_at(halves, node) <= least) return;
+    if (!piece.contains(node) && !piece.contains(above(node, halves))) return;
     const Eigen::Vector4d powers(1, node[0] - at[0], node[1] - at[1], node[2] - at[2]);
     const Solid& solid =
         solids.emplace_back(node, weight, std::exp(-powers.tail<3>().squaredNorm()) * powers);
-    nearest = std::min(nearest, powers.tail<3>().lpNorm<Eigen::Infinity>());
     moments += solid.pull * powers.transpose();
     missing -= weight * powers;
   });
-  if (nearest > 1 + 1e-6) return false;
+  if (solids.empty()) return false;
   const Eigen::Vector4d factors = moments.ldlt().solve(missing);
   for (const Solid& solid : solids) sums[solid.node] += solid.weight + solid.pull.dot(factors);
   return true;
@@ -141,14 +180,18 @@ bool Footprints::spread(const std::vector<double>& position, const std::vector<d
   const auto unless_held = [&](const Node& node, double weight) {
     if (weight != 0 && !lattice_.is_held(halves, node[0], node[1], node[2])) add(node, weight);
   };
-  double least = INFINITY, most = 0;
-  if (indicator_ != nullptr) {
+  double most = 0;
+  int kinds = 0;  // As bits.
+  if (indicator_ != nullptr)
     for_product(along, [&](const Node& node, double /*weight*/) {
-      least = std::min(least, indicator_at(halves, node));
-      most = std::max(most, indicator_at(halves, node));
+      most = std::max(most, indicator_[lattice_.on_grid(node[0], node[1], node[2])]);
     });
-  }
-  if (least > void_share * most) {
+  if (indicator_ != nullptr || vs_ != nullptr)
+    for_product(along, [&](const Node& node, double /*weight*/) {
+      kinds |= 1 << kind_of(node, void_share * most) |
+               1 << kind_of(above(node, halves), void_share * most);
+    });
+  if ((kinds & 1) == 0 && kinds != 6) {
     for_product(along, unless_held);
     return true;
   }
@@ -162,7 +205,7 @@ bool Footprints::spread(const std::vector<double>& position, const std::vector<d
     Place at{};
     for (int d = 0, rest = n; d < 3; rest /= parts(d++))
       at.at(d) = part_of(centre.at(d), sides.at(d), rest % parts(d), parts(d));
-    touching += beside_void(at, halves, void_share * most, sums) ? 1 : 0;
+    touching += beside_break(at, halves, void_share * most, sums) ? 1 : 0;
   }
   std::vector<std::pair<Node, double>> by_rows(sums.begin(), sums.end());
   std::ranges::sort(by_rows, {}, [&](const auto& entry) {

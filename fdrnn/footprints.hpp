@@ -2,14 +2,15 @@
 #pragma once
 
 #include <functional>
+#include <set>
 
 #include "fdrnn/smoothness.hpp"
 
 namespace fieldgrad {
 
 /// A position between nodes takes a Kaiser-windowed sinc of four to each side (Hicks, 2002). For a
-/// pressure that is folded back at sides. Where it would reach into a void, or past a solid's side,
-/// a polynomial through the nearest nodes takes its place.
+/// pressure that is folded back at sides. Where it would reach past a solid's side, into a void or
+/// across a fluid's shore, a polynomial through the nearest nodes on its own side takes its place.
 class Footprints {
  public:
   using Node = std::array<int, 3>;
@@ -36,13 +37,16 @@ class Footprints {
   std::array<int, 2> range_of(int axis, int halves) const;
   Weights polynomial(int axis, int halves, double at, int reach) const;
   Weights weights_along(int axis, int halves, double centre, double size) const;
-  double indicator_at(int halves, const Node& node) const;
-  bool beside_void(const Place& at, int halves, double least, std::map<Node, double>& sums) const;
+  /// Of a point: 0 for an indicator up to `least`, 1 for a fluid and else 2.
+  int kind_of(const Node& point, double least) const;
+  std::set<Node> piece_around(const Place& at, double least) const;
+  bool beside_break(const Place& at, int halves, double least, std::map<Node, double>& sums) const;
 
   const PointGrid& grid_;
   const WaveLattice& lattice_;
   const Smoothness& smoothness_;
-  const double* indicator_;
+  // Either may be null.
+  const double *indicator_, *vs_;
 };
 
 }  // namespace fieldgrad

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "fdrnn/medium.hpp"
 #include "fdrnn/stencils.hpp"
 #include "fieldgrad/error.hpp"
 
@@ -18,11 +19,11 @@ constexpr int widest_layer = 1000;
 // loses so many decades for each of its points, up to a most. That is far more than is needed but
 // for grazing waves. The frequency shift, of this share of the peak's, stops those and slow drifts.
 constexpr double profile = 3, decades_per_point = 0.6, most_decades = 12, shift_share = 0.25;
-// A layer amplifies guided waves whose crests run against their energy, as some do in a plate or in
-// soft ground. So where such may arrive it is weaker, and ends in a drag of a share of its damping.
-constexpr double guided_decades = 8, guided_shift_share = 0.5, drag_share = 0.5, drag_profile = 8;
-// Along a side: a property that varies by less than this factor guides no such wave.
-constexpr double guiding_ratio = 1.2;
+// A solid's layer stretches the spacing by up to so many powers of e, which grow with a power of
+// the depth. Its viscosity is this share of what the steps can surely bear.
+double env(const char* n, double d) { return getenv(n) ? atof(getenv(n)) : d; }
+const double most_stretch = env("ST", 6), stretch_profile = env("SP", 3),
+             viscous_share = env("VS", 0.5);
 
 int round_up(int count, int unit) { return divide_up(count, unit) * unit; }
 
@@ -128,7 +129,7 @@ WaveLattice lattice_of(const Survey& survey, const PointGrid& grid) {
 }
 
 Shape state_shape_of(const WaveLattice& lattice, Index shots) {
-  Shape shape{shots, Index{lattice.components()} * (2 + 2 * lattice.dimension)};
+  Shape shape{shots, lattice.state_parts()};
   for (int d = lattice.dimension - 1; d >= 0; --d) shape.push_back(lattice.axes[d].points);
   return shape;
 }
@@ -140,60 +141,41 @@ Shape field_shape_of(const WaveLattice& lattice, Index shots) {
   return shape;
 }
 
-std::array<bool, 6> guided_sides(const WaveLattice& lattice, const WaveMedium& medium) {
-  std::array<bool, 6> guided{};
-  const Extents points = lattice.grid();
-  for (int side = 0; lattice.is_elastic() && side < 2 * lattice.dimension; ++side) {
-    const int normal = side / 2, u = (normal + 1) % 3, v = (normal + 2) % 3;
-    for (const int d : {u, v})
-      guided.at(side) |= lattice.axes[d].mirror[0] != 0 && lattice.axes[d].mirror[1] != 0;
-    for (const auto& [name, values] : medium) {
-      double least = INFINITY, most = 0;
-      std::array<int, 3> at{};
-      at.at(normal) = side % 2 * (points[normal] - 1);
-      for (Index n = 0; n < Index{points[u]} * points[v]; ++n) {
-        at.at(u) = static_cast<int>(n % points[u]);
-        at.at(v) = static_cast<int>(n / points[u]);
-        least = std::min(least, values[points.at(at[0], at[1], at[2])]);
-        most = std::max(most, values[points.at(at[0], at[1], at[2])]);
-      }
-      guided.at(side) |= most > guiding_ratio * least;
-    }
-  }
-  return guided;
-}
-
 std::vector<double> layer_tables_of(const WaveLattice& lattice, const PointGrid& grid,
                                     const LayerDesign& design) {
-  const auto [step, velocity, frequency, guided] = design;
   std::vector<double> tables(static_cast<std::size_t>(layer_tables) * lattice.table_pitch);
-  for (const Index table : {gain, kept, face_gain, face_kept, side_factor})
+  for (const Index table : {gain, face_gain, side_factor})
     std::fill_n(tables.begin() + table * lattice.table_pitch, lattice.table_pitch, 1);
   for (int d = 0; d < lattice.dimension; ++d) {
     const WaveAxis& axis = lattice.axes[d];
     for (const int end : {0, axis.points - 1})
       tables[side_factor * lattice.table_pitch + axis.table_origin + end] = 1 - axis.side_at(end);
     const int width = std::max(axis.first, axis.points - axis.last);
+    const double courant = design.velocity * design.step / grid.spacing[d];
     for (int half = 0; half < 2 * axis.points - 1; ++half) {
       const double depth = std::max(axis.first - half / 2.0, half / 2.0 - (axis.last - 1)) / width;
       if (!(depth > 0)) continue;
-      const bool drags = guided.at(2 * d + (half < 2 * axis.first ? 0 : 1));
-      const double decades =
-          std::min(decades_per_point * width, drags ? guided_decades : most_decades);
-      const double damping = (profile + 1) * velocity * decades * std::numbers::ln10 /
-                             (2 * width * grid.spacing[d]) * std::pow(depth, profile),
-                   shift = (drags ? guided_shift_share : shift_share) * 2 * pi * frequency *
-                           (1.05 - depth);
-      const double left = std::exp(-(damping + shift) * step),
-                   share = damping / (damping + shift) * (left - 1);
       const auto set = [&](LayerTable table, double value) {
         tables[(table + half % 2 * face_gain) * lattice.table_pitch + axis.table_origin +
                half / 2] = value;
       };
+      if (lattice.is_elastic()) {
+        const double squeeze = std::exp(-most_stretch * std::pow(depth, stretch_profile));
+        set(gain, squeeze);
+        // It must not move the nodes beyond the ends.
+        if (half >= 2 && half <= 2 * axis.points - 4)
+          set(feed, viscous_share * courant * (1 - squeeze * squeeze) / (16 * squeeze));
+        continue;
+      }
+      const double decades = std::min(decades_per_point * width, most_decades);
+      const double damping = (profile + 1) * courant * decades * std::numbers::ln10 / (2 * width) *
+                             std::pow(depth, profile),
+                   shift = shift_share * 2 * pi * design.frequency * design.step * (1.05 - depth);
+      const double kept = std::exp(-(damping + shift)),
+                   share = damping / (damping + shift) * (kept - 1);
       set(gain, 1 + share);
-      set(decay, left);
-      set(feed, lattice.is_staggered() ? share : left * share);
-      if (drags) set(kept, std::exp(-drag_share * std::pow(depth, drag_profile) * damping * step));
+      set(decay, kept);
+      set(feed, lattice.is_staggered() ? share : kept * share);
     }
   }
   return tables;

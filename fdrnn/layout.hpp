@@ -1,7 +1,7 @@
 // A survey's lattice and absorbing layers.
 #pragma once
 
-#include "fdrnn/medium.hpp"
+#include "fieldgrad/fdrnn/survey.hpp"
 #include "kernels/wave/lattice.hpp"
 
 namespace fieldgrad {
@@ -15,17 +15,12 @@ Shape state_shape_of(const WaveLattice& lattice, Index shots);
 /// (shot, z, y, x) on the grid, with the component second for elastic waves.
 Shape field_shape_of(const WaveLattice& lattice, Index shots);
 
-/// What the layers suit. By default they do nothing.
+/// What the layers suit. By default they take no energy.
 struct LayerDesign {
   double step = 1;
   /// Waves up to a velocity and around a frequency.
   double velocity = 0, frequency = 1;
-  /// From `guided_sides`.
-  std::array<bool, 6> guided{};
 };
-
-/// For each side: whether a solid's guided waves may leave through it.
-std::array<bool, 6> guided_sides(const WaveLattice& lattice, const WaveMedium& medium);
 
 /// WaveRun::tables.
 std::vector<double> layer_tables_of(const WaveLattice& lattice, const PointGrid& grid,

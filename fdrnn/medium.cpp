@@ -197,6 +197,11 @@ NdArray material_map(const Survey& survey, const PointGrid& grid) {
         holds.values<double>(), owners, owners.begin(),
         [m](double inside, double owner) { return inside != 0 ? static_cast<double>(m) : owner; });
   }
+  for (std::size_t m = 0; m < survey.materials.size(); ++m) {
+    if (!survey.materials[m].where.empty() && std::ranges::find(owners, m) == owners.end())
+      throw InputError(survey.sources(key_of(m, "where")),
+                       "later materials cover all of this one; put it after them, or leave it out");
+  }
   if (const auto bare = std::ranges::find(owners, -1); bare != owners.end())
     throw InputError(
         survey.sources("material"),

@@ -52,9 +52,23 @@ PointGrid checked_grid(const Survey& survey, const WaveOptions& options) {
 
 bool has_indicator(const WaveMaterial& material) { return static_cast<bool>(material.indicator); }
 
+// Whether some wave lives where the order is 2: by an indicator, or along a solid's surface.
+bool is_lowered(const Survey& survey) {
+  return std::ranges::any_of(survey.materials, has_indicator) ||
+         (survey.physics == WavePhysics::elastic &&
+          (std::ranges::count(survey.sides, Side::free) > 0 ||
+           std::ranges::any_of(survey.materials, may_be_void)));
+}
+
 void add_notes(WaveOutline& outline, const Survey& survey) {
   if (outline.highest_frequency == 0) return;
-  const bool lowered = std::ranges::any_of(survey.materials, has_indicator);
+  if (const double record = survey.step * static_cast<double>(survey.samples);
+      outline.highest_frequency * record < 0.1)
+    outline.notes.push_back(
+        fmt::format("The traces last {:g}, a small part of the wavelet's shortest period, {:g}; "
+                    "check their units.",
+                    record, 1 / outline.highest_frequency));
+  const bool lowered = is_lowered(survey);
   const int order = lowered ? 2 : outline.order;
   const double wanted =
       least_points_per_wavelength(survey.stencil.empty() ? stencil_of(order) : survey.stencil);
@@ -72,7 +86,8 @@ void add_notes(WaveOutline& outline, const Survey& survey) {
                     survey.stencil.empty() ? fmt::format("order {}", order) : "the stencil", wanted,
                     outline.points_per_wavelength < 0.5
                         ? "Check that velocity, spacing and frequency have the same units."
-                    : lowered ? "Refine the grid: a material with an indicator takes order 2."
+                    : lowered ? "Refine the grid: the order is 2 along a solid's surfaces, and "
+                                "wherever there is an indicator."
                               : "Refine the grid, or raise the order."));
   }
   const double per_sample = 2 * std::numbers::pi * outline.peak_frequency * survey.step;
@@ -149,8 +164,7 @@ WaveModel::WaveModel(const Survey& survey, Device on, WaveOptions settings)
   for (const double side : grid.spacing) source_factor /= side;
   // With no wavelet to go by, the layers suit waves of twenty points.
   const LayerDesign layers{substep, outline.fastest,
-                           band.highest > 0 ? band.typical() : outline.slowest / (20 * spacing),
-                           guided_sides(lattice, given)};
+                           band.highest > 0 ? band.typical() : outline.slowest / (20 * spacing)};
   tables =
       cast(Tensor::from(device, layer_tables_of(lattice, grid, layers)), options.precision).value();
   const NdArray signals = wavelets_of(survey, outline.substeps);

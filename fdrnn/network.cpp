@@ -172,7 +172,7 @@ Var WaveNetwork::state_of(const Var& now, const Var& before) const {
   for (const Var& field : {now, before}) expect_shape("state_of", field, shape);
   if (!model->lattice.is_elastic()) shape.insert(shape.begin() + 1, 1);
   Var state = pad(concatenate({reshape(now, shape), reshape(before, shape)}, 1), 1, 0,
-                  2 * shape[1] * dimension);
+                  model->lattice.state_parts() - 2 * shape[1]);
   for (int d = 0; d < dimension; ++d) {
     const WaveAxis& axis = model->lattice.axes[d];
     state = pad(state, dimension + 1 - d, axis.first, axis.points - axis.last);

@@ -243,6 +243,10 @@ WaveOutputs propagate(const std::shared_ptr<const WaveModel>& model, const WaveI
     const auto propagation = std::make_shared<Propagation<T>>(model, inputs, values_of(weights));
     propagation->forward(wanted, both.data<T>(), state > 0 ? both.data<T>() + traces : nullptr,
                          outputs.snapshots, inputs.snapshots);
+    if (both.size() > 0 && extremes_of(both).check != 0)
+      throw ConvergenceError(
+          "the waves have grown past the range of their numbers; check the units, or take "
+          "precision = \"double\"");
     const Var absent = Tensor::scalar(model->device, 0);
     std::vector<Var> operands{inputs.wavelets, inputs.state ? inputs.state : absent,
                               inputs.stencil ? inputs.stencil : absent};

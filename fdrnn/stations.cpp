@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "fdrnn/layout.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/error.hpp"
 
@@ -94,7 +95,8 @@ class Placer {
     if (station.position.size() != grid_.points.size())
       refuse(fmt::format("needs one number for each of the grid's {} axes", grid_.dimension()));
     if (!size.empty() && (size.size() != grid_.points.size() || !(std::ranges::min(size) >= 0)))
-      refuse("needs a size that is not negative for each axis");
+      refuse(fmt::format("needs a size with a side of zero or more for each of {} axes",
+                         grid_.dimension()));
     for (int d = 0; d < grid_.dimension(); ++d) {
       const double middle = static_cast<double>(grid_.points[d] - 1) / 2;
       if (!(std::abs((station.position[d] - grid_.origin[d]) / grid_.spacing[d] - middle) +
@@ -128,7 +130,7 @@ class Placer {
     if (!lattice_.is_elastic() && (source.explosive || !source.force.empty()))
       refuse("takes no force and is not explosive; those are for elastic waves");
     if (lattice_.is_elastic() && source.explosive != source.force.empty())
-      refuse("needs either a force, such as force = [0, 1], or explosive = true");
+      refuse("needs either a force, such as force = [0, 1], or explosive = true, and not both");
     if (!lattice_.is_elastic()) return {1};
     if (!source.explosive) length_of(source.force, "force", refuse);
     return source.force;
@@ -239,14 +241,19 @@ Stations::Stations(const Survey& survey, const PointGrid& grid, const WaveLattic
   std::vector<std::int32_t> of_rows(survey.shots.size() * lattice.tap_rows() + 1);
   std::vector<std::int32_t> within_rows;
   std::vector<double> factors;
+  const std::vector<double> tables = layer_tables_of(lattice, grid, {});
   for (const Index tile : tiles) {
     const auto row = static_cast<int>(tile / lattice.columns() % lattice.rows());
     ++of_rows[tile / lattice.columns() + 1];
     const int first = wave_tile * within_rows.emplace_back(tile % lattice.columns());
+    const int y = row % lattice.axes[1].points, z = row / lattice.axes[1].points,
+              halves = lattice.halves_of(static_cast<int>(tile / lattice.columns() /
+                                                          lattice.rows() % lattice.components()));
     for (int x = first; x < first + wave_tile; ++x) {
-      const double share =
-          lattice.share(x, row % lattice.axes[1].points, row / lattice.axes[1].points);
-      factors.push_back(lattice.is_staggered() ? 1 : share > 0 ? 1 / share : 0);
+      const double share = lattice.share(x, y, z);
+      factors.push_back(lattice.is_staggered() ? lattice.squeeze(tables.data(), halves, x, y, z)
+                        : share > 0            ? 1 / share
+                                               : 0);
     }
   }
   std::partial_sum(of_rows.begin(), of_rows.end(), of_rows.begin());

@@ -16,7 +16,7 @@ struct SolvedState {
   bool large_deformation = false;
   std::vector<Group> groups;
   MaterialArrays materials;
-  Array<double> u, rise;
+  Array<double> u, rise, centres;
   /// It points into the arrays above.
   SolvedField field;
 

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "fieldgrad/autodiff/arithmetic.hpp"
 #include "kernels/loops.hpp"
 #include "kernels/text.hpp"
 #include "kernels/vector_ops.hpp"
@@ -21,6 +22,7 @@ Grounding ground(const Device& device, const Lattice& lattice, const Supports& s
   SparseVector lumped;
   for (const Convected& surface : convection)
     lumped.add(surface.row_sums.unknowns, surface.row_sums.values);
+  for (double& spring : lumped.values) spring = std::max(spring, 0.0);
   grounding.spring_unknowns = Array<Index>(device, lumped.unknowns);
   grounding.springs = Array<double>(device, lumped.values);
   return grounding;
@@ -131,6 +133,18 @@ Array<double> VoxelSystem::thermal_load(const Array<double>& rise) const {
 
 template <class T>
 double VoxelSystem::product(const T* u, double* out, double& of_stiffness) {
+  if (own_product_) {
+    const Extents nodes = medium_.lattice.nodes;
+    Shape shape{medium_.law.components(), nodes.y, nodes.x};
+    if (medium_.law.dimension == 3) shape.insert(shape.begin() + 1, nodes.z);
+    const Tensor given(device_, shape, type_of<T>());
+    device_.backend().copy_within(given.data<T>(), u, given.bytes());
+    const Var field = cast(given, Type::float64);
+    const auto [forces, energy] = own_product_(field.value());
+    device_.backend().copy_within(out, forces.template data<double>(), forces.bytes());
+    of_stiffness = energy;
+    return convection_.empty() ? energy : dot(field, forces).item();
+  }
   fieldgrad::multiply(device_, medium_, u, out, sums_.data());
   for (std::size_t n = 0; n < convection_.size(); ++n) {
     const auto& [rows, starts, columns, entries] = convection_[n];

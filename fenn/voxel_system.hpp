@@ -4,6 +4,7 @@
 #include <string>
 
 #include "fenn/multigrid.hpp"
+#include "fieldgrad/kernels/tensor.hpp"
 #include "fieldgrad/physics/options.hpp"
 #include "model/loads.hpp"
 #include "model/supports.hpp"
@@ -21,6 +22,9 @@ Medium<double> make_medium(const Device& device, const Body& body, const Materia
 
 /// From a medium whose values are a table by phase. An empty `phase` stands for the first.
 Medium<double> by_cell(const Device& device, Medium<double> medium, const Array<PhaseIndex>& phase);
+
+/// From a field to its forces, convection included, and its doubled energy without convection.
+using StiffnessProduct = std::function<std::pair<Tensor, double>(const Tensor&)>;
 
 /// A linear problem on a device: the stiffness of a body with its supports and convection, the
 /// multigrid that goes with it, and loads, which may change between solves.
@@ -47,6 +51,9 @@ class VoxelSystem final : public LinearSystem {
   /// `dense` is on the device, and may be empty. With a `base`, the loads stand for a uniform
   /// strain of that doubled energy, and errors are measured against that of the whole field.
   void set_loads(Array<double> dense, const SparseVector& sparse, std::optional<double> base = {});
+
+  /// Unless it is empty, it takes the place of the linear elements, which then only precondition.
+  void set_product(StiffnessProduct product) { own_product_ = std::move(product); }
 
   /// The load of a rise in temperature on the nodes.
   Array<double> thermal_load(const Array<double>& rise) const;
@@ -96,6 +103,7 @@ class VoxelSystem final : public LinearSystem {
   Grounding grounding_;
   Multigrid multigrid_;
   std::vector<SparseMatrix> convection_;
+  StiffnessProduct own_product_;
   Array<double> dense_;
   Array<Index> sparse_unknowns_;
   Array<double> sparse_values_;

@@ -20,3 +20,4 @@ target_sources(fieldgrad_core PRIVATE
   solve.cpp
   solver.cpp
   topology.cpp)
+add_subdirectory(basis)

@@ -29,6 +29,7 @@ Station aimed(Station station, const Entry& table) {
     station.force = table["force"].numbers();
     station.explosive = table["explosive"] && table["explosive"].flag();
   }
+  if (table["direction"].is_text()) table["direction"].refuse("must be a vector, such as [0, 1]");
   if (table["direction"]) station.direction = table["direction"].numbers();
   return station;
 }
@@ -42,6 +43,7 @@ class SurveyReader {
     root.allow(
         {"task", "physics", "grid", "material", "wave", "shot", "measured", "optimizer", "output"});
     for (const Entry& entry : root["material"].items()) {
+      if (entry["rho"]) entry["rho"].refuse("is called density");
       entry.allow({"where", "velocity", "vp", "vs", "density", "indicator", "void"});
       WaveMaterial& material =
           survey_.materials.emplace_back(entry["where"] ? entry["where"].text() : "");

@@ -30,6 +30,7 @@ target_sources(fieldgrad_core PRIVATE
   voxel/transfer.cpp)
 
 set(device_sources
+  basis/points.cu
   cuda/backend.cu
   layers/bias.cu
   layers/convolution_cuda.cu

@@ -12,13 +12,15 @@ namespace fieldgrad {
 /// about as much again on cells.
 inline constexpr double tape_bytes = 6 * sizeof(double);
 
-class VoxelState final : public FieldState {
+class VoxelState : public FieldState {
  public:
   Var internal_forces(const Var& at) const override;
   const HeldValues& held() const override;
   Shape cell_shape() const override;
   CellGradient gradient() const override;
   Var rise_at_centres() const override;
+  /// Empty for that of linear elements.
+  virtual StiffnessProduct own_product() const { return {}; }
 
   std::shared_ptr<TapedBody> body;
   Cooling cooling;

@@ -57,6 +57,7 @@ class Solver {
     system_.emplace(device_, body_->model.body,
                     equations.medium.with(equations.medium.constants.value()),
                     equations.medium.moduli, body_->model.supports, equations.cooling.for_solver);
+    system_->set_product(equations.own_product());
   }
 
   void run(const Tensor& u, double target, const std::string& stage) {

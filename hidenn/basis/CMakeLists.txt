@@ -1,2 +1,11 @@
 target_sources(fieldgrad_core PRIVATE
-  axis.cpp)
+  axis.cpp
+  band.cpp
+  breaks.cpp
+  line.cpp
+  loads.cpp
+  network.cpp
+  solve.cpp
+  space.cpp
+  state.cpp
+  stiffness.cpp)

@@ -29,7 +29,7 @@ std::pair<long double, long double> spline(long double z) {
 }
 
 // A narrow kernel changes its piece within cells, so the rule is composed of one for each piece.
-AxisRule rule_for(const Basis& basis) {
+AxisRule rule_for(const Basis& basis, int spare) {
   std::vector<double> cuts{0, 1};
   if (!is_wide(basis.dilation, reach_of(basis))) {
     for (const double radius : {basis.dilation / 2, basis.dilation}) {
@@ -38,7 +38,7 @@ AxisRule rule_for(const Basis& basis) {
     }
   }
   std::ranges::sort(cuts);
-  const int count = basis.order == 0 ? 2 : std::max(basis.order, 3) + 3;
+  const int count = basis.order == 0 ? 2 : std::max(basis.order, 3) + 1 + spare;
   AxisRule rule;
   for (std::size_t n = 1; n < cuts.size(); ++n) {
     const double length = cuts[n] - cuts[n - 1];
@@ -84,7 +84,8 @@ AxisBasis::AxisBasis(Index cells, const Basis& basis, std::vector<Index> breaks)
   check(basis, {});
   if (cells < 1) throw UsageError("an axis needs at least one cell");
   width_ = static_cast<int>(std::min<Index>(2 * reach_ + 2, nodes()));
-  rule_ = rule_for(basis);
+  rule_ = rule_for(basis, 2);
+  lean_rule_ = rule_for(basis, 0);
   std::erase_if(breaks, [&](Index node) { return node <= 0 || node >= cells; });
   breaks.insert(breaks.end(), {0, cells});
   std::ranges::sort(breaks);

@@ -45,6 +45,9 @@ class AxisBasis {
   /// It is exact for the product of two functions and a cubic; for linear elements, a linear one.
   const AxisRule& rule() const { return rule_; }
 
+  /// Exact for the product of two slopes, which keeps the order.
+  const AxisRule& lean_rule() const { return lean_rule_; }
+
  private:
   /// The interpolant through the nodes from `before` below a node to `after` above it.
   struct Patch {
@@ -63,7 +66,7 @@ class AxisBasis {
   std::vector<Patch> patches_;
   std::vector<std::array<int, 2>> patches_of_kind_;
   std::vector<int> kind_of_cell_;
-  AxisRule rule_;
+  AxisRule rule_, lean_rule_;
 };
 
 }  // namespace fieldgrad

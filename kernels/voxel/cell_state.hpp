@@ -28,6 +28,9 @@ struct SolvedField {
   /// The rise in temperature is the sum of these. The first is on nodes, and may be null.
   const double* rise = nullptr;
   double uniform_rise = 0;
+  /// Null, or in place of those of linear elements: the gradient and then the energy,
+  /// [entry][cell].
+  const double* centres = nullptr;
 
   /// What the offset and the gradient add to a component, at a position counted in cells.
   FIELDGRAD_INLINE double uniform_part(int c, double x, double y, double z) const {
@@ -108,6 +111,8 @@ struct LinearState {
         total[i][d] =
             s >> d & 1 ? 0 : modes[i][s | 1 << d] * (2 / (field.lattice.spacing[d] * corners));
         if (s == 0) total[i][d] += field.gradient[i][d];
+        if (s == 0 && field.centres != nullptr)
+          total[i][d] = field.centres[n * field.lattice.cells.count() + point.cell];
       }
       const CellState term = point.state(total, rise[0][s] / corners);
       if (s == 0) state = term;
@@ -117,6 +122,9 @@ struct LinearState {
                                        : order_of(s) == 2 ? 1. / 9
                                                           : 1. / 27);
     }
+    if (field.centres != nullptr)
+      state.energy =
+          field.centres[components * dimension * field.lattice.cells.count() + point.cell];
     return state;
   }
 };

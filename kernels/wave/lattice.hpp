@@ -12,21 +12,10 @@ namespace fieldgrad {
 inline constexpr int wave_tile = 16;
 inline constexpr int most_reach = 4;
 
-/// For each point along an axis, and for the face above it: the absorbing layer's filters, and the
-/// share of a change that its drag leaves. The last is a factor on the normal
-/// strain of a side.
-enum LayerTable {
-  gain,
-  decay,
-  feed,
-  kept,
-  face_gain,
-  face_decay,
-  face_feed,
-  face_kept,
-  side_factor,
-  layer_tables
-};
+/// For each point along an axis, and for the face above it: the absorbing layer's filters. For
+/// elastic waves the gain is a factor on slopes, and the feed a viscosity. The last is a factor on
+/// the normal strain of a side.
+enum LayerTable { gain, decay, feed, face_gain, face_decay, face_feed, side_factor, layer_tables };
 
 /// The first is for one density everywhere. The others are staggered.
 enum class CellKind { uniform, density, elastic };
@@ -87,6 +76,10 @@ struct WaveLattice {
   FIELDGRAD_INLINE int fluxes() const {
     return is_elastic() ? dimension * (dimension + 1) / 2 : is_staggered() ? dimension : 0;
   }
+  /// Two time levels, and the memory of each axis's filters.
+  FIELDGRAD_INLINE int state_parts() const {
+    return 2 * components() + (is_elastic() ? 0 : 2 * dimension);
+  }
   FIELDGRAD_INLINE int coefficients() const {
     return components() + fluxes() + (is_elastic() ? 2 - dimension : 0);
   }
@@ -112,6 +105,19 @@ struct WaveLattice {
     return ((halves & 1) == 0 && axes[0].side_at(x) < 0) ||
            ((halves & 2) == 0 && axes[1].side_at(y) < 0) ||
            ((halves & 4) == 0 && axes[2].side_at(z) < 0);
+  }
+
+  /// The spacing's share of a point's true size: below one in an elastic wave's layers.
+  template <class T>
+  FIELDGRAD_INLINE double squeeze(const T* tables, int halves, int x, int y, int z) const {
+    double product = 1;
+    for (int d = 0; d < dimension && is_elastic(); ++d)
+      product *=
+          tables[((halves >> d & 1) != 0 ? face_gain : gain) * table_pitch + axes[d].table_origin +
+                 (d == 0   ? x
+                  : d == 1 ? y
+                           : z)];
+    return product;
   }
 
   FIELDGRAD_INLINE Index on_grid(int x, int y, int z) const {

@@ -3,7 +3,10 @@
 // A step has two stages. The first takes fluxes, or stresses, from the slopes of the field. The
 // second takes forces from the slopes of those, adds them to the field's change, and that to the
 // field. The second slope is minus the transpose of the first, so the adjoint takes the same step,
-// but for the layers: their filters act after a slope in the one, and before it in the other.
+// but for the layers. A pressure's are filters, which act after a slope in the one and before it in
+// the other. Those would amplify some guided elastic waves. So a solid's stretch the grid, which
+// shortens waves, and damp short ones by a fourth difference (Petersson and Sjogreen, 2014). That
+// can only take energy away. It acts on the change in the one, and on the field in the other.
 //
 // A wide slope is the difference of two neighbours, each plus a multiple of its curvature. Where a
 // node is not `smooth` that multiple is dropped. So no stencil reaches across a void or a side, and
@@ -81,7 +84,7 @@ struct StaggeredCell {
     if constexpr (!Elastic) {
       for_axes([&]<int A>() {
         const V flux = scaled(A, A, place.template slope<0, A, false>());
-        place.template emit<0, A, false>(flux);
+        place.template emit<A, false>(flux);
       });
     } else {
       V strains[D], volume = nothing<V>();
@@ -106,15 +109,12 @@ struct StaggeredCell {
       for_axes([&]<int A>() {
         const V stress = place.template on_side<A>(pressure + twice_shear * strains[A]);
         Lanes::store(row.flux + A * row.flux_size + x, stress);
-        place.template emit<A, A, false>(stress);
         for_axes([&]<int B>() {
           if constexpr (B < A) {
-            const V shear =
-                scaled(flux_of(A, B), 1 + A + B,
-                       place.template slope<A, B, false>() + place.template slope<B, A, false>());
-            place.template emit<A, B, false>(shear);
-            place.template emit<B, A, false>(shear);
+            scaled(flux_of(A, B), 1 + A + B,
+                   place.template slope<A, B, false>() + place.template slope<B, A, false>());
           }
+          place.template bend<A, B>();
         });
       });
     }
@@ -127,11 +127,10 @@ struct StaggeredCell {
       if constexpr (C < components) {
         const Index own = C * run.lattice.field + x;
         const V now = Lanes::load(row.now + own);
-        V force = nothing<V>(), change = Lanes::load(row.change + own);
+        V force = nothing<V>(), loss = nothing<V>();
         for_axes([&]<int A>() {
           force = force + place.template slope<C, A, true>();
-          if (Elastic && place.remembers(A))
-            change = change * place.template table<A>(C == A ? face_kept : kept);
+          if (Elastic && place.remembers(A)) loss = loss + place.template loss<C, A>();
         });
         if (tapped) {
           const std::int32_t* starts = run.taps.starts + row.taps + C * run.lattice.rows();
@@ -143,10 +142,10 @@ struct StaggeredCell {
         if (row.history != nullptr && run.keeps_forces)
           remember<Lanes, Adjoint>(row.history + own, row.gradient + (Adjoint ? own : 0), now,
                                    force);
-        change = change + force * Lanes::load(row.weights + own);
-        Lanes::store(row.change + own, change);
-        Lanes::store(row.next + own, now + change);
-        for_axes([&]<int A>() { place.template emit<C, A, true>(now + change); });
+        const V change = Lanes::load(row.change + own) + force * Lanes::load(row.weights + own);
+        Lanes::store(row.change + own, Adjoint ? change : change + loss);
+        Lanes::store(row.next + own, now + (change + loss));
+        for_axes([&]<int A>() { place.template emit<A, true>(now + change); });
       }
     });
   }
@@ -197,19 +196,41 @@ struct StaggeredCell {
              run.lattice.memory_at(A, x, row.y, row.z) + index * run.lattice.axes[A].memory_size;
     }
 
-    template <int C, int A, bool AtNode>
+    template <int A, bool AtNode>
     FIELDGRAD_INLINE V filter(V value) const {
-      constexpr bool half = is_half(C, A, AtNode);
-      T* const at = memory<A>(C, AtNode);
+      constexpr bool half = !AtNode;
+      T* const at = memory<A>(0, AtNode);
       const V next = Lanes::load(at) * table<A>(half ? face_decay : decay) +
                      value * table<A>(half ? face_feed : feed);
       Lanes::store(at, next);
       return next;
     }
 
-    template <int C, int A, bool AtNode>
+    template <int A, bool AtNode>
     FIELDGRAD_INLINE void emit(V value) const {
-      if (Adjoint && remembers(A)) filter<C, A, AtNode>(value);
+      if (Adjoint && !Elastic && remembers(A)) filter<A, AtNode>(value);
+    }
+
+    template <int A>
+    FIELDGRAD_INLINE static V bending(const T* at, Index stride) {
+      V line[3];
+      read_line<Lanes, A>(at, stride, line);
+      return line[1] * T{2} - (line[0] + line[2]);
+    }
+
+    // The two halves of the fourth difference, one in each stage.
+    template <int C, int A>
+    FIELDGRAD_INLINE void bend() const {
+      if (!remembers(A)) return;
+      const T* const at = (Adjoint ? row.now : row.change) + C * run.lattice.field + x;
+      Lanes::store(memory<A>(C, true), bending<A>(at, run.lattice.axes[A].stride) *
+                                           table<A>(C == A ? face_feed : feed));
+    }
+
+    template <int C, int A>
+    FIELDGRAD_INLINE V loss() const {
+      return -bending<A>(memory<A>(C, true), run.lattice.axes[A].memory_stride[A]) *
+             table<A>(C == A ? face_gain : gain);
     }
 
     // Along an axis: of a component at its flux, or of that flux at the component's node.
@@ -224,7 +245,7 @@ struct StaggeredCell {
       } else {
         read_line<Lanes, A>(row.now + C * run.lattice.field + x, axis.stride, u);
       }
-      if (Adjoint && remembers(A)) {
+      if (Adjoint && !Elastic && remembers(A)) {
         V more[2 * R + 1];
         read_line<Lanes, A>(memory<A>(C, !AtNode), axis.memory_stride[A], more);
         FIELDGRAD_UNROLL
@@ -238,7 +259,8 @@ struct StaggeredCell {
         for (int r = 1; r < R; ++r)
           sum = sum + (u[high + r] - u[low - r]) * run.face_weights[A][r + 1];
       }
-      return !Adjoint && remembers(A) ? sum + filter<C, A, AtNode>(sum) : sum;
+      if (Elastic && remembers(A)) return sum * table<A>(low == R ? face_gain : gain);
+      return !Adjoint && !Elastic && remembers(A) ? sum + filter<A, AtNode>(sum) : sum;
     }
 
     template <int C, int A, bool AtNode, int Low>

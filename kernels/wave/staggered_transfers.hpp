@@ -92,7 +92,7 @@ struct FoldCoefficients {
   static constexpr Index cpu_block = 1024;
   StaggeredMedium medium;
   /// As in WaveRun.
-  const T* gradient;
+  const T *tables, *gradient;
   Index history_size, strains_at;
   int shots;
   double factor;
@@ -114,6 +114,7 @@ struct FoldCoefficients {
       double sum = 0;
       for (int shot = 0; shot < shots; ++shot) sum -= sums[shot * history_size];
       if (sum == 0) return;
+      sum /= lattice.squeeze(tables, halves, x, y, z);
       if (modulus < 0) {
         mass += sum / (corners * medium.mean(medium.mass, false, halves, x, y, z));
         return;
@@ -147,9 +148,8 @@ struct FoldCoefficients {
   }
 };
 
-/// As CopyState. The state is [now, before, then each axis's memory at fluxes and at nodes]
-/// [component][z][y][x]. The adjoint's slabs hold its gradient
-/// over the mass.
+/// As CopyState. The state is [now, before][component][z][y][x], and then for a pressure each
+/// axis's memory on faces and on points. The adjoint's slabs hold its gradient over the mass.
 template <class T>
 struct CopyStaggeredState {
   WaveLattice lattice;
@@ -159,45 +159,34 @@ struct CopyStaggeredState {
   bool adjoint, inward;
 
   FIELDGRAD_INLINE void operator()(int x, int y, int z) const {
-    const int components = lattice.components(), dimension = lattice.dimension;
-    const auto table = [&](LayerTable which, int d, int halves) -> double {
-      return tables[(which + ((halves >> d & 1) != 0 ? face_gain : 0)) * lattice.table_pitch +
-                    lattice.axes[d].table_origin +
-                    (d == 0   ? x
-                     : d == 1 ? y
-                              : z)];
-    };
-    const auto drag = [&](int halves) {
-      double product = 1;
-      for (int d = 0; d < dimension; ++d) product *= table(kept, d, halves);
-      return product;
-    };
     // Copies an entry that is `factor` times its part of the state, plus `rest`.
     const auto copy = [&](int part, Index at, double factor, double rest) {
       T& own = state[part * lattice.points().count() + lattice.points().at(x, y, z)];
       if (inward && factor != 0) slabs[at] = static_cast<T>(factor * scale * own + rest);
       if (!inward) own = factor != 0 ? static_cast<T>((slabs[at] - rest) / (factor * scale)) : 0;
     };
-    const auto memory = [&](int d, int index) {
-      return lattice.memory_at(d, x, y, z) + index * lattice.axes[d].memory_size;
-    };
-    const auto of_flux = [&](double fed, double left) {
-      return fed == 0 ? 0 : adjoint ? -fed / left : 1;
-    };
-    for (int c = 0; c < components; ++c) {
-      const Index at = c * lattice.field + lattice.at(x, y, z);
-      const int node = lattice.halves_of(c);
-      const double of_field = adjoint ? coefficients[at] : coefficients[at] != 0 ? 1 : 0;
+    const Index point = lattice.at(x, y, z);
+    for (int c = 0; c < lattice.components(); ++c) {
+      const Index at = c * lattice.field + point;
+      const double of_field =
+          adjoint ? coefficients[at] * lattice.squeeze(tables, lattice.halves_of(c), x, y, z)
+          : coefficients[at] != 0 ? 1
+                                  : 0;
       copy(c, at, of_field, 0);
-      copy(components + c, lattice.slab + at, adjoint ? of_field / drag(node) : -of_field,
-           slabs[at]);
-      for (int d = 0; d < dimension; ++d) {
-        const double fed = table(feed, d, node);
-        copy((2 + 2 * d) * components + c, memory(d, c),
-             of_flux(table(feed, d, ~node), table(decay, d, ~node)), 0);
-        copy((3 + 2 * d) * components + c, lattice.slab + memory(d, c),
-             adjoint || fed == 0 ? fed : 1, adjoint ? fed * slabs[at] : 0);
-      }
+      copy(lattice.components() + c, lattice.slab + at, adjoint ? of_field : -of_field, slabs[at]);
+    }
+    for (int d = 0; d < lattice.dimension && !lattice.is_elastic(); ++d) {
+      const T* own = tables + lattice.axes[d].table_origin + (d == 0 ? x : d == 1 ? y : z);
+      const double fed = own[feed * lattice.table_pitch],
+                   face_fed = own[face_feed * lattice.table_pitch];
+      const Index at = lattice.memory_at(d, x, y, z);
+      copy(2 + 2 * d, at,
+           face_fed == 0 ? 0
+           : adjoint     ? -face_fed / own[face_decay * lattice.table_pitch]
+                         : 1,
+           0);
+      copy(3 + 2 * d, lattice.slab + at, adjoint || fed == 0 ? fed : 1,
+           adjoint ? fed * slabs[point] : 0);
     }
   }
 };

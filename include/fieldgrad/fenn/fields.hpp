@@ -45,6 +45,8 @@ class Fields {
 
   /// For the library's own use.
   const SolvedState& state_of(Field which) const;
+  /// Shows a strip of one row of cells as a line.
+  void keep_first_axis();
 
  private:
   Grid grid_;

@@ -39,7 +39,7 @@ class VoxelNetwork {
   void set_starts(const std::map<std::string, Tensor>& starts);
 
   /// For the library's own use.
-  const TapedBody& body() const { return solid_ ? *solid_ : *heat_; }
+  TapedBody& body() const { return solid_ ? *solid_ : *heat_; }
 
  private:
   Response respond(const Inputs& inputs, Accuracy accuracy, const Var& nodal_values);

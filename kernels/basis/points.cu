@@ -1,0 +1,15 @@
+#include "kernels/basis/points.hpp"
+
+#include "kernels/cuda/loops.cuh"
+
+namespace fieldgrad {
+
+FIELDGRAD_FOR_EACH_POINT(ApplyBand);
+
+#define FIELDGRAD_POINTS(Law)               \
+  FIELDGRAD_FOR_EACH_POINT(PointFlux<Law>); \
+  FIELDGRAD_FOR_EACH_POINT(CellWork<Law>)
+
+FIELDGRAD_FOR_ALL_LAWS(FIELDGRAD_POINTS);
+
+}  // namespace fieldgrad

@@ -1,0 +1,145 @@
+// Work on a product of points along each axis, for kernels/loops.hpp.
+#pragma once
+
+#include "kernels/voxel/laws.hpp"
+
+namespace fieldgrad {
+
+/// A matrix whose rows each have `width` entries, from a column of their own.
+struct BandRows {
+  const int* first;
+  const double* entries;
+  int rows, columns, width;
+};
+
+/// Applies one along the middle axis of [outer][column][inner]. Each item is `run` entries of the
+/// inner axis, over (those, row, outer).
+struct ApplyBand {
+  static constexpr Index cpu_block = 256;
+  static constexpr int longest_run = 32;
+  BandRows band;
+  const double* in;
+  Index inner;
+  int run;
+  double* out;
+
+  FIELDGRAD_INLINE void operator()(int part, int row, int outer) const {
+    const Index start = Index{part} * run;
+    const double* from = in + (Index{outer} * band.columns + band.first[row]) * inner + start;
+    const double* entries = band.entries + Index{row} * band.width;
+    double* to = out + (Index{outer} * band.rows + row) * inner + start;
+    const auto some = [&]<int Count>(int at) {
+      double sums[Count] = {};
+      for (int k = 0; k < band.width; ++k) {
+        FIELDGRAD_UNROLL
+        for (int i = 0; i < Count; ++i) sums[i] += entries[k] * from[k * inner + at + i];
+      }
+      FIELDGRAD_UNROLL
+      for (int i = 0; i < Count; ++i) to[at + i] = sums[i];
+    };
+    const auto count = static_cast<int>(smaller<Index>(run, inner - start));
+    int at = 0;
+#ifndef __CUDA_ARCH__
+    for (; at + longest_run <= count; at += longest_run) some.template operator()<longest_run>(at);
+    for (; at + 4 <= count; at += 4) some.template operator()<4>(at);
+#endif
+    for (; at < count; ++at) some.template operator()<1>(at);
+  }
+};
+
+/// Quadrature points in some layers of cells. Each cell has `each` along an axis, in turn.
+struct CellPoints {
+  Extents points, cells;
+  int each[3];
+  /// For each axis and point: its weight in units of a cell, and the Jacobian.
+  const double *weights[3], *jacobians[3];
+  /// Null, or a factor on the material at each point.
+  const double* grading;
+  /// [constant][cell], from the first of these cells.
+  const double* constants;
+  Index constant_stride;
+
+  /// Its share of the volume. It turns `slopes`, [axis][component][point], into a gradient.
+  template <int C, int D>
+  FIELDGRAD_INLINE double read(const double* const* slopes, int x, int y, int z,
+                               double (&gradient)[C][D], double (&inverse)[D]) const {
+    const Index at = points.at(x, y, z);
+    double volume = grading != nullptr ? grading[at] : 1;
+    FIELDGRAD_UNROLL
+    for (int d = 0; d < D; ++d) {
+      const int n = d == 0 ? x : d == 1 ? y : z;
+      volume *= weights[d][n] * jacobians[d][n];
+      inverse[d] = 1 / jacobians[d][n];
+      FIELDGRAD_UNROLL
+      for (int c = 0; c < C; ++c) gradient[c][d] = slopes[d][c * points.count() + at] * inverse[d];
+    }
+    return volume;
+  }
+};
+
+/// Over the points: from the slopes along each axis to what does work on them. It may be in place.
+template <class Law>
+struct PointFlux {
+  CellPoints at;
+  /// The cell of each point along x.
+  const int* cell_of;
+  const double* slopes[3];
+  double* out[3];
+
+  FIELDGRAD_INLINE void operator()(int x, int y, int z) const {
+    double gradient[Law::components][Law::dimension], flux[Law::components][Law::dimension];
+    double inverse[Law::dimension], constants[Law::constants];
+    const double volume = at.read(slopes, x, y, z, gradient, inverse);
+    const double* own = at.constants + at.cells.at(0, y / at.each[1], z / at.each[2]);
+    FIELDGRAD_UNROLL
+    for (int k = 0; k < Law::constants; ++k)
+      constants[k] = own[k * at.constant_stride + cell_of[x]];
+    Law::template flux<0>(constants, gradient, flux);
+    FIELDGRAD_UNROLL
+    for (int n = 0; n < Law::components * Law::dimension; ++n) {
+      const int c = n / Law::dimension, d = n % Law::dimension;
+      out[d][c * at.points.count() + at.points.at(x, y, z)] = volume * inverse[d] * flux[c][d];
+    }
+  }
+};
+
+/// Over the cells: the work of one field's flux on another's gradient, for each constant at one and
+/// the others at zero. `out` is laid out as the constants.
+template <class Law>
+struct CellWork {
+  static constexpr Index cpu_block = 64;
+  CellPoints at;
+  const double *slopes[3], *others[3];
+  double* out;
+
+  FIELDGRAD_INLINE void operator()(int i, int j, int k) const {
+    for (int constant = 0; constant < Law::constants; ++constant) {
+      double unit[Law::constants], sum = 0;
+      FIELDGRAD_UNROLL
+      for (int n = 0; n < Law::constants; ++n) unit[n] = n == constant ? 1 : 0;
+      for (int z = k * at.each[2]; z < (k + 1) * at.each[2]; ++z) {
+        for (int y = j * at.each[1]; y < (j + 1) * at.each[1]; ++y) {
+          for (int x = i * at.each[0]; x < (i + 1) * at.each[0]; ++x) sum += work(unit, x, y, z);
+        }
+      }
+      out[constant * at.constant_stride + at.cells.at(i, j, k)] = sum;
+    }
+  }
+
+ private:
+  FIELDGRAD_INLINE double work(const double (&constants)[Law::constants], int x, int y,
+                               int z) const {
+    double gradient[Law::components][Law::dimension], flux[Law::components][Law::dimension];
+    double inverse[Law::dimension], sum = 0;
+    const double volume = at.read(slopes, x, y, z, gradient, inverse);
+    Law::template flux<0>(constants, gradient, flux);
+    at.read(others, x, y, z, gradient, inverse);
+    FIELDGRAD_UNROLL
+    for (int n = 0; n < Law::components * Law::dimension; ++n)
+      sum += flux[n / Law::dimension][n % Law::dimension] *
+             gradient[n / Law::dimension][n % Law::dimension];
+    return volume * sum;
+  }
+};
+
+}  // namespace fieldgrad

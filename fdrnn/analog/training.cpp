@@ -1,11 +1,11 @@
 // One simulation of the pulse, and its adjoint, serve all the sounds in each iteration.
 #include <numbers>
 
+#include "design/cone_filter.hpp"
 #include "fdrnn/analog/sounds.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/layers.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
-#include "fieldgrad/autodiff/sparse.hpp"
 #include "fieldgrad/solvers/optimisers.hpp"
 
 namespace fieldgrad {
@@ -32,24 +32,10 @@ Tensor table(const Device& device, Index rows, Index columns,
   return Tensor::from(device, values).reshaped({rows, columns});
 }
 
-// A cone, whose weights sum to one at the region's edges too.
-SparseMap blur_of(const TrainingPlan& plan, const Device& device) {
-  const auto [width, height] = plan.points;
+ConeFilter blur_of(const TrainingPlan& plan, const Device& device) {
+  const Extents points{static_cast<int>(plan.points[0]), static_cast<int>(plan.points[1])};
   const double radius = std::max(plan.filter_radius / plan.design.spacing, 1.0);
-  const auto reach = static_cast<Index>(radius);
-  std::vector<SparseMap::Entry> entries;
-  for (Index point = 0; point < width * height; ++point) {
-    const Index x = point % width, y = point / width, first = std::ssize(entries);
-    double total = 0;
-    for (Index v = std::max<Index>(y - reach, 0); v <= std::min(y + reach, height - 1); ++v) {
-      for (Index u = std::max<Index>(x - reach, 0); u <= std::min(x + reach, width - 1); ++u) {
-        const double weight = radius - std::hypot(u - x, v - y);
-        if (weight > 0) total += entries.emplace_back(point, v * width + u, weight).value;
-      }
-    }
-    for (SparseMap::Entry& entry : std::span(entries).subspan(first)) entry.value /= total;
-  }
-  return {device, width * height, width * height, entries};
+  return {points, {radius, radius, 1}, Tensor::full(device, {points.count()}, 1)};
 }
 
 // From the unknowns, which lie between -1 and 1, to each point's share of the second material.
@@ -81,7 +67,7 @@ class Region {
   }
 
   const TrainingPlan& plan_;
-  SparseMap blur_;
+  ConeFilter blur_;
 };
 
 // From the probes' traces to the cross-entropy, in which every class weighs the same.

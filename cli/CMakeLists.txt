@@ -3,6 +3,7 @@ find_package(CLI11 2 REQUIRED GLOBAL)
 add_library(fieldgrad_cli OBJECT
   classifier_tasks.cpp
   commands.cpp
+  design_tasks.cpp
   fit_output.cpp
   main.cpp
   output_folder.cpp

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "cli/classifier_tasks.hpp"
+#include "cli/design_tasks.hpp"
 #include "cli/fit_output.hpp"
 #include "cli/summary.hpp"
 #include "cli/wave_tasks.hpp"
@@ -32,16 +33,18 @@ Outline outline_of(const Job& job, const Device& device) {
   if (job.task == Task::homogenize) return check_homogenize(job.problem, device, job.options);
   if (job.task == Task::adapt)
     return check_adapt(job.mesh, job.problem, device, job.adapt_options());
+  if (!fits(job.task))
+    return job.on_elements(
+        [&](const auto&... domain) { return check_solve(domain..., device, solver); });
   return job.on_domain([&](const auto&... domain) {
-    return fits(job.task) ? check_identify(domain..., job.unknowns, job.experiments, device,
-                                           job.identify_options())
-                          : check_solve(domain..., device, solver);
+    return check_identify(domain..., job.unknowns, job.experiments, device, job.identify_options());
   });
 }
 
 // The names that are known before the work is done.
 std::vector<fs::path> planned_files(const Job& job) {
   if (job.training) return planned_training_files();
+  if (job.task == Task::optimize) return planned_design_files();
   if (job.waves) return planned_wave_files(job);
   if (job.task == Task::homogenize) return {directional_name};
   std::vector<fs::path> names{vtk_name(job), picture_name(job.output), curve_name};
@@ -65,9 +68,9 @@ class Run {
   void run() {
     if (job_.task == Task::homogenize) return run_homogenize();
     if (job_.task == Task::adapt) return run_adapt();
-    job_.on_domain([this](const auto&... domain) {
-      fits(job_.task) ? this->run_fit(domain...) : this->run_solve(domain...);
-    });
+    if (fits(job_.task))
+      return job_.on_domain([this](const auto&... domain) { this->run_fit(domain...); });
+    job_.on_elements([this](const auto&... domain) { this->run_solve(domain...); });
   }
 
  private:
@@ -200,6 +203,7 @@ void run(const fs::path& file, const fs::path& output, const std::string& device
   try {
     Session session(file, output, device, planned_files);
     if (session.job.training) return run_training(session);
+    if (session.job.task == Task::optimize) return run_design(session);
     session.job.waves ? run_waves(session) : Run(session).run();
   } catch (const ConvergenceError& error) {
     throw ConvergenceError(file.string() + ": " + error.what());
@@ -210,6 +214,7 @@ void check(const fs::path& file, const std::string& device_name) {
   const Device device = open_device(device_name);
   const Job job = read_job(file);
   if (job.training) return check_training(job, device);
+  if (job.task == Task::optimize) return check_design(job, device);
   if (job.waves) return check_waves(job, device);
   const Outline outline = outline_of(job, device);
   stop_if_interrupted();

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "fenn/voxel_system.hpp"
+#include "fieldgrad/hidenn/convolution.hpp"
 #include "kernels/text.hpp"
 #include "model/sampler.hpp"
 
@@ -232,6 +233,8 @@ DesignModel::DesignModel(const Problem& problem, const Device& device,
   }
 
   outline.grid = geometry().grid();
+  basis = options.basis;
+  if (basis.order > 0) check_solve(cases.front().problem, basis, device, options.solver);
   outline.bytes = bytes_of(*this, options);
   if (const auto available = static_cast<double>(device.available_bytes());
       outline.bytes > available)

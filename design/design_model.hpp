@@ -27,6 +27,7 @@ struct DesignModel {
   /// Flat masks of ones and zeros: the cells that are designed, and those that stay solid.
   std::vector<double> free, solid;
   DesignOutline outline;
+  Basis basis;
 };
 
 }  // namespace fieldgrad

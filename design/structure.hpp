@@ -36,7 +36,7 @@ class Structure {
                                 const Effort& effort) = 0;
 };
 
-/// On trilinear cells, by multigrid. The model must outlive it.
+/// On linear elements or the model's basis, by multigrid. The model must outlive it.
 std::unique_ptr<Structure> make_voxel_structure(const DesignModel& model, const Device& device);
 
 }  // namespace fieldgrad

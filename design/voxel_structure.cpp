@@ -4,6 +4,8 @@
 #include "fenn/voxel_system.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
+#include "fieldgrad/hidenn/convolution.hpp"
+#include "hidenn/basis/state.hpp"
 #include "kernels/dot.hpp"
 #include "kernels/loops.hpp"
 #include "kernels/tensor/view.hpp"
@@ -20,11 +22,22 @@ Medium<double> full_medium(const Device& device, const Body& body) {
   return medium.phase.empty() ? medium : by_cell(device, medium, medium.phase);
 }
 
+// Null for linear elements.
+std::shared_ptr<const BasisState> equations_of(const Problem& problem, const Basis& basis,
+                                               const Device& device) {
+  if (basis.order == 0) return nullptr;
+  BasisNetwork network(problem, basis, device);
+  const Response at_rest = network.at(Tensor::full(device, network.nodal_shape(), 0));
+  return std::dynamic_pointer_cast<const BasisState>(at_rest.solid ? at_rest.solid : at_rest.heat);
+}
+
 // The stiffness of the load cases that have the same supports.
 class ScaledStiffness {
  public:
-  ScaledStiffness(const Device& device, const VoxelModel& model, double floor)
+  ScaledStiffness(const Device& device, const VoxelModel& model, double floor,
+                  std::shared_ptr<const BasisState> basis)
       : device_(device),
+        basis_(std::move(basis)),
         full_(full_medium(device, model.body)),
         constants_(as_tensor(device, full_.values,
                              {full_.stored_constants(), full_.lattice.cells.count()})),
@@ -36,10 +49,18 @@ class ScaledStiffness {
 
   void scale(const Tensor& factors) {
     system_.set_constants(as_array((Var(constants_) * factors).value()));
+    if (!basis_) return;
+    BasisState scaled = *basis_;
+    scaled.stiffness.constants = scaled.stiffness.constants * factors;
+    system_.set_product(scaled.own_product());
   }
 
   // u . K u of each cell at its full stiffness.
   Var energies(const Array<double>& u) const {
+    if (basis_) {
+      const Tensor field = as_tensor(device_, u, basis_->u.shape());
+      return sum(basis_->stiffness.constants * basis_->stiffness.work(field, field), 0);
+    }
     Var total;
     for (int k = 0; k < full_.stored_constants(); ++k) {
       const Tensor work(device_, {full_.lattice.cells.count()});
@@ -51,6 +72,7 @@ class ScaledStiffness {
 
  private:
   Device device_;
+  std::shared_ptr<const BasisState> basis_;
   Medium<double> full_;
   Tensor constants_;
   VoxelSystem system_;
@@ -62,8 +84,11 @@ class VoxelStructure final : public Structure {
       : design_(design), device_(device) {
     for (const DesignModel::Case& own : design.cases) {
       const VoxelModel& model = own.models.main();
-      stiffnesses_.try_emplace(own.same_as, device, model, design.outline.floor);
-      dense_loads_.push_back(model.loads.dense.on(device));
+      const auto basis = equations_of(own.problem, design.basis, device);
+      stiffnesses_.try_emplace(own.same_as, device, model, design.outline.floor, basis);
+      dense_loads_.push_back(basis ? as_array(basis->integrated->applied.value())
+                                   : model.loads.dense.on(device));
+      sparse_loads_.push_back(basis ? SparseVector() : model.loads.sparse);
       if (!dense_loads_.back().empty()) model.free_motions.remove_from(device, dense_loads_.back());
     }
   }
@@ -73,17 +98,16 @@ class VoxelStructure final : public Structure {
   }
 
   Compliance compliance(std::size_t load_case, const Tensor& start, const Effort& effort) override {
-    const VoxelModel& model = design_.cases[load_case].models.main();
+    const SparseVector& sparse = sparse_loads_[load_case];
     ScaledStiffness& stiffness = stiffnesses_.at(design_.cases[load_case].same_as);
     VoxelSystem& system = stiffness.system();
-    system.set_loads(dense_loads_[load_case], model.loads.sparse);
+    system.set_loads(dense_loads_[load_case], sparse);
     const Tensor solution =
         start ? start.clone() : Tensor::full(device_, {system.medium().unknowns()}, 0);
     const Array<double> u = as_array(solution);
     const CgResult result = system.solve_for_energy(u, effort.solver, effort.certain, "compliance");
 
     // f . u + r . u is 2 f . u - u . K u, whose error is the square of the field's.
-    const SparseVector& sparse = model.loads.sparse;
     const std::vector<double> loaded = gather(device_, u, sparse.unknowns);
     const double value =
         std::inner_product(loaded.begin(), loaded.end(), sparse.values.begin(), 0.0) +
@@ -96,6 +120,7 @@ class VoxelStructure final : public Structure {
   Device device_;
   std::map<std::size_t, ScaledStiffness> stiffnesses_;
   std::vector<Array<double>> dense_loads_;
+  std::vector<SparseVector> sparse_loads_;
 };
 
 }  // namespace

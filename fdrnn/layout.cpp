@@ -19,11 +19,11 @@ constexpr int widest_layer = 1000;
 // loses so many decades for each of its points, up to a most. That is far more than is needed but
 // for grazing waves. The frequency shift, of this share of the peak's, stops those and slow drifts.
 constexpr double profile = 3, decades_per_point = 0.6, most_decades = 12, shift_share = 0.25;
-// A solid's layer stretches the spacing by up to so many powers of e, which grow with a power of
-// the depth. Its viscosity is this share of what the steps can surely bear.
-double env(const char* n, double d) { return getenv(n) ? atof(getenv(n)) : d; }
-const double most_stretch = env("ST", 6), stretch_profile = env("SP", 3),
-             viscous_share = env("VS", 0.5);
+// A solid's layer stretches the spacing by so many powers of e for each of its points, up to a
+// most. They grow with the square of the depth. Its viscosity is this share of what the steps
+// surely bear.
+constexpr double stretch_per_point = 0.2, most_stretch = 7, viscous_share = 0.5;
+constexpr int usual_layer = 20, usual_solid_layer = 32;
 
 int round_up(int count, int unit) { return divide_up(count, unit) * unit; }
 
@@ -80,10 +80,12 @@ WaveLattice lattice_of(const Survey& survey, const PointGrid& grid) {
   if (survey.order < 2 || survey.order > 2 * most_reach || survey.order % 2 != 0)
     throw InputError(survey.sources("wave.order"),
                      fmt::format("order = {} must be 2, 4, 6 or 8", survey.order));
-  if (survey.layer < most_reach || survey.layer > widest_layer)
-    throw InputError(survey.sources("wave.layer"),
-                     fmt::format("layer = {} must be from {} to {} points", survey.layer,
-                                 most_reach, widest_layer));
+  const int layer = survey.layer.value_or(survey.physics == WavePhysics::elastic ? usual_solid_layer
+                                                                                 : usual_layer);
+  if (layer < most_reach || layer > widest_layer)
+    throw InputError(
+        survey.sources("wave.layer"),
+        fmt::format("layer = {} must be from {} to {} points", layer, most_reach, widest_layer));
   WaveLattice lattice{.cell = cell_of(survey, grid),
                       .dimension = grid.dimension(),
                       .reach = order_of(survey) / 2,
@@ -103,9 +105,9 @@ WaveLattice lattice_of(const Survey& survey, const PointGrid& grid) {
                                      most_reach + 1, "xyz"[d]));
     }
     if (d >= grid.dimension()) continue;
-    axis.first = axis.mirror[0] == 0 ? survey.layer : 0;
+    axis.first = axis.mirror[0] == 0 ? layer : 0;
     axis.last = axis.first + static_cast<int>(grid.points[d]);
-    points.at(d) = axis.points = axis.last + (axis.mirror[1] == 0 ? survey.layer : 0);
+    points.at(d) = axis.points = axis.last + (axis.mirror[1] == 0 ? layer : 0);
     place_zones(axis, lattice.reach, lattice.reach + (lattice.is_staggered() ? lattice.reach : 1),
                 d == 0 ? wave_tile : 1);
     axis.table_origin = lattice.table_pitch + wave_tile;
@@ -160,10 +162,11 @@ std::vector<double> layer_tables_of(const WaveLattice& lattice, const PointGrid&
                half / 2] = value;
       };
       if (lattice.is_elastic()) {
-        const double squeeze = std::exp(-most_stretch * std::pow(depth, stretch_profile));
+        const double squeeze =
+            std::exp(-std::min(stretch_per_point * width, most_stretch) * depth * depth);
         set(gain, squeeze);
-        // It must not move the nodes beyond the ends.
-        if (half >= 2 && half <= 2 * axis.points - 4)
+        // It must move neither the nodes beyond the ends, nor those that keep no memory.
+        if (depth * width > 0.75 && half >= 2 && half <= 2 * axis.points - 4)
           set(feed, viscous_share * courant * (1 - squeeze * squeeze) / (16 * squeeze));
         continue;
       }

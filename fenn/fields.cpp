@@ -45,7 +45,7 @@ std::vector<Statistics> Fields::statistics() const {
   for (Statistics& group : all) {
     for (std::vector<double>* mean :
          {&group.mean_stress, &group.mean_strain, &group.mean_heat_flux}) {
-      if (grid_.dimension() == 1 && !mean->empty()) mean->resize(1);
+      if (grid_.dimension() == 1 && !mean->empty()) *mean = {mean->front()};
     }
   }
   return all;

@@ -17,6 +17,7 @@ target_sources(fieldgrad_core PRIVATE
   point_grid.cpp
   safetensors.cpp
   sound_mesh.cpp
+  stl.cpp
   vti.cpp
   vtk_file.cpp
   vtu.cpp

@@ -2,6 +2,8 @@ find_package(nlohmann_json 3 REQUIRED GLOBAL)
 find_package(tomlplusplus 3 REQUIRED GLOBAL)
 
 add_library(fieldgrad_job OBJECT
+  design_json.cpp
+  design_reader.cpp
   entry.cpp
   identification_reader.cpp
   job.cpp

@@ -28,6 +28,7 @@ void read_optimization(const Entry& root, ProblemReader& reader, Job& job) {
   if (design["threshold"]) options.threshold = design["threshold"].flag();
   if (design["network"]) options.network = design["network"].flag();
 
+  options.basis = job.basis;
   const Entry optimizer = root["optimizer"].allow({"iterations", "tolerance"});
   if (optimizer["iterations"]) options.iterations = optimizer["iterations"].count();
   if (optimizer["tolerance"]) options.tolerance = optimizer["tolerance"].number();

@@ -1,13 +1,15 @@
 #include "job/job.hpp"
 
+#include "hidenn/basis/axis.hpp"
 #include "io/words.hpp"
+#include "job/basis_reader.hpp"
 #include "job/problem_reader.hpp"
 
 namespace fieldgrad {
 namespace {
 
 const std::vector<std::string_view> task_names{"solve", "homogenize", "identify", "gradient",
-                                               "adapt", "simulate",   "train"};
+                                               "adapt", "simulate",   "train",    "optimize"};
 const std::vector<std::string_view> physics_names{"heat",        "elasticity", "thermoelasticity",
                                                   "neo-hookean", "acoustic",   "elastic-wave"};
 constexpr std::size_t first_of_waves = 4;
@@ -28,6 +30,15 @@ void read_solver(const Entry& solver, Job& job) {
       static_cast<LinearMethod>(solver["method"].choice({"auto", "direct", "iterative"}));
   if (options.method == LinearMethod::direct && !job.mesh)
     solver["method"].refuse("is for meshes; a grid is solved by multigrid");
+}
+
+void read_order(const Entry& basis, Job& job) {
+  if (!basis) return;
+  if (job.mesh) basis.refuse("is for a [grid]; on a mesh, leave it out");
+  if (job.task != Task::solve && job.task != Task::optimize)
+    basis.refuse(R"(is for task = "solve" or "optimize"; leave it out)");
+  job.basis = read_basis(basis.allow({"order", "patch", "dilation"}));
+  check(job.basis, {}, job.problem.sources);
 }
 
 void read_output(const Entry& output, Job& job) {
@@ -121,7 +132,8 @@ Job read_job(const Statement& statement) {
             : "is for physics = \"acoustic\" or \"elastic-wave\"; use \"solve\"");
   for (const char* key : {"measured", "experiment", "optimizer"}) {
     if (root[key] && !fits(job.task) &&
-        (job.task != Task::adapt || key != std::string("optimizer")))
+        ((job.task != Task::adapt && job.task != Task::optimize) ||
+         key != std::string("optimizer")))
       throw InputError(
           root[key].place(),
           std::string(key) +
@@ -135,9 +147,11 @@ Job read_job(const Statement& statement) {
   if (root["wave"] || root["shot"])
     root.required("physics", "give physics = \"acoustic\" above the first [table]")
         .refuse("has no [wave] and no [[shot]]");
-  root.allow({"task", "physics", "plane", "thickness", "reference_temperature", "boundary", "cases",
-              "area", "grid", "mesh", "exact", "material", "fix", "load", "solver", "output",
-              "measured", "experiment", "optimizer"});
+  root.allow({"task",      "physics",  "plane",      "thickness", "reference_temperature",
+              "boundary",  "cases",    "area",       "grid",      "mesh",
+              "exact",     "material", "fix",        "load",      "solver",
+              "output",    "measured", "experiment", "optimizer", "design",
+              "load_case", "basis"});
   problem.physics = static_cast<Physics>(
       root.required("physics", "give one such as physics = \"elasticity\" above the first [table]")
           .choice(physics_names));
@@ -159,6 +173,7 @@ Job read_job(const Statement& statement) {
   for (const Entry& name : root["cases"].items())
     job.options.cases.push_back(lower_case(name.text()));
   read_mesh(root, reader, job);
+  read_order(root["basis"], job);
   read_solver(root["solver"], job);
   read_output(root["output"], job);
 
@@ -169,6 +184,7 @@ Job read_job(const Statement& statement) {
   if (!job.mesh)
     reader.read_grid(
         root.required("grid", "add a [grid] with spacing, and cells or an image; or a [mesh]"));
+  read_optimization(root, reader, job);
   read_adaptation(root, reader, job);
   if (fits(job.task)) read_identification(root, reader, job);
   return job;

@@ -4,15 +4,17 @@
 #include <optional>
 #include <vector>
 
+#include "fieldgrad/design/optimize.hpp"
 #include "fieldgrad/fdrnn/classifier.hpp"
 #include "fieldgrad/fdrnn/inversion.hpp"
 #include "fieldgrad/fenn/homogenize.hpp"
 #include "fieldgrad/fenn/identify.hpp"
 #include "fieldgrad/hidenn/adapt.hpp"
+#include "fieldgrad/hidenn/convolution.hpp"
 
 namespace fieldgrad {
 
-enum class Task { solve, homogenize, identify, gradient, adapt, simulate, train };
+enum class Task { solve, homogenize, identify, gradient, adapt, simulate, train, optimize };
 
 /// Whether it has unknowns and measurements.
 inline bool fits(Task task) { return task == Task::identify || task == Task::gradient; }
@@ -50,6 +52,8 @@ struct Job {
   /// If there is one of these, it takes the place of the problem.
   std::optional<WaveJob> waves;
   std::optional<TrainingJob> training;
+  /// Of order zero for linear elements.
+  Basis basis;
   /// Its solver's options apply to every task.
   HomogenizeOptions options;
   std::vector<Unknown> unknowns;
@@ -59,6 +63,7 @@ struct Job {
   Method method = Method::measurements;
   FitOptions fit;
   AdaptOptions adapt;
+  OptimizeOptions design;
   OutputChoice output;
   /// Every file and folder that was read.
   std::vector<std::filesystem::path> inputs;
@@ -67,6 +72,12 @@ struct Job {
   template <class Work>
   auto on_domain(const Work& work) const {
     return mesh ? work(mesh, problem) : work(problem);
+  }
+
+  /// The same for `solve`, which may have a basis.
+  template <class Work>
+  auto on_elements(const Work& work) const {
+    return basis.order > 0 ? work(problem, basis) : on_domain(work);
   }
 
   AdaptOptions adapt_options() const {

@@ -93,9 +93,8 @@ void read_mesh(const Entry& root, ProblemReader& reader, Job& job) {
     }
     if (entry["cracks"]) job.mesh.cracks = entry["cracks"].flag();
   }
-  const bool bar = job.mesh && job.mesh.dimension() == 1;
-  if (root["area"] && !bar)
-    root["area"].refuse("is for a bar, which is a mesh of segments; leave it out");
+  const bool bar = job.mesh ? job.mesh.dimension() == 1 : root["grid"]["cells"].items().size() == 1;
+  if (root["area"] && !bar) root["area"].refuse("is for a bar, which has one axis; leave it out");
   if (root["thickness"] && bar)
     root["thickness"].refuse("is for two dimensions; a bar has an area");
   if (root["area"]) job.problem.thickness = root["area"].number();

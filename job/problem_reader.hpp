@@ -55,6 +55,9 @@ void read_mesh(const Entry& root, ProblemReader& reader, Job& job);
 /// Reads [exact] and, for `adapt`, [optimizer].
 void read_adaptation(const Entry& root, ProblemReader& reader, Job& job);
 
+/// Reads [design], each [[load_case]] and [optimizer]. For other tasks it refuses the first two.
+void read_optimization(const Entry& root, ProblemReader& reader, Job& job);
+
 /// Reads [measured] or each [[experiment]], and [optimizer]. The problem must have been read.
 void read_identification(const Entry& root, ProblemReader& reader, Job& job);
 

@@ -105,10 +105,11 @@ class SurveyReader {
     usual_ = aimed({}, wave);
     WaveOptions& options = waves_.options.waves;
     for (const auto& [key, number] : {std::pair{"order", &survey_.order},
-                                      {"layer", &survey_.layer},
+
                                       {"substeps", &options.substeps}}) {
       if (wave[key]) *number = wave[key].count();
     }
+    if (wave["layer"]) survey_.layer = wave["layer"].count();
     take(wave["step"], survey_.step);
     if (wave["memory"].is_text() &&
         wave["memory"].text().find_first_of("bBGM") != std::string::npos)

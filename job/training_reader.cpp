@@ -26,8 +26,11 @@ class RecordingsReader {
       const std::filesystem::path path =
           reader_.input(labelled ? item.required("file", "name a file or a folder") : item);
       for (const WavFile& file : item.blame([&] { return find_wavs(path); })) {
-        faults.attempt(
-            [&] { sounds.push_back(from_file(file.path, labelled ? label : file.label)); });
+        // Each of several folders may be a class.
+        const std::string own = file.label.empty() && list.items().size() > 1 && file.path != path
+                                    ? file.path.parent_path().filename().string()
+                                    : file.label;
+        faults.attempt([&] { sounds.push_back(from_file(file.path, labelled ? label : own)); });
         note_use(file.path, list);
       }
     }

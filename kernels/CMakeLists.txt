@@ -32,6 +32,7 @@ target_sources(fieldgrad_core PRIVATE
 set(device_sources
   basis/points.cu
   cuda/backend.cu
+  design/design_ops.cu
   layers/bias.cu
   layers/convolution_cuda.cu
   layers/layer_ops.cu

@@ -5,6 +5,7 @@ nanobind_add_module(_native NB_SUPPRESS_WARNINGS
   bindings/arrays.cpp
   bindings/calls.cpp
   bindings/classifier.cpp
+  bindings/design.cpp
   bindings/module.cpp
   bindings/operations.cpp
   bindings/statement.cpp

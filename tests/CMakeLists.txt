@@ -11,6 +11,7 @@ add_library(fieldgrad_device_tests OBJECT
   assembled.cpp
   autodiff/layers_test.cpp
   autodiff/tape_test.cpp
+  design/derivatives_test.cpp
   fdrnn/propagation_test.cpp
   fdrnn/training_test.cpp
   fenn/elasticity_test.cpp
@@ -20,6 +21,7 @@ add_library(fieldgrad_device_tests OBJECT
   fenn/network_test.cpp
   fenn/thermoelasticity_test.cpp
   fenn/voids_test.cpp
+  hidenn/basis_network_test.cpp
   hidenn/network_test.cpp
   hidenn/solve_test.cpp
   inverse/fields_test.cpp
@@ -32,11 +34,14 @@ target_link_libraries(fieldgrad_device_tests PRIVATE fieldgrad_test_options)
 add_executable(fieldgrad_tests
   cli/bad_input_test.cpp
   cli/classifier_test.cpp
+  cli/design_test.cpp
   cli/examples_test.cpp
   cli/identify_test.cpp
   cli/mesh_test.cpp
   cli/program_test.cpp
   cli/waves_test.cpp
+  design/optimize_test.cpp
+  design/stl_test.cpp
   fdrnn/accuracy_test.cpp
   fdrnn/classifier_test.cpp
   fdrnn/cells_test.cpp
@@ -45,6 +50,7 @@ add_executable(fieldgrad_tests
   fenn/convergence_test.cpp
   fenn/learning_test.cpp
   hidenn/adapt_test.cpp
+  hidenn/convolution_test.cpp
   inverse/constants_test.cpp
   inverse/maps_test.cpp
   model/connectivity_test.cpp

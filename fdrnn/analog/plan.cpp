@@ -162,6 +162,10 @@ TrainingPlan plan_training(const std::vector<Sound>& train, const std::vector<So
           fmt::format("from 0 to {:.3g}, which is {} points", most_radius * spacing, most_radius));
   lay_out(plan);
   add_notes(plan, train, test);
+  if (std::ranges::count(plan.design.classes, "train") > 0 &&
+      std::ranges::count(plan.design.classes, "test") > 0)
+    plan.notes.emplace_back(
+        R"(Two of the classes are "train" and "test"; if those are sets, name each under its own key.)");
   if (fast / slow > easy_contrast)
     plan.notes.push_back(fmt::format(
         "The velocities differ by a factor of {:.3g}. Past {}, waves ring long, and training is "

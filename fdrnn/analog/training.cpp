@@ -1,4 +1,6 @@
 // One simulation of the pulse, and its adjoint, serve all the sounds in each iteration.
+#include <fmt/format.h>
+
 #include <numbers>
 
 #include "design/cone_filter.hpp"
@@ -11,6 +13,7 @@
 namespace fieldgrad {
 namespace {
 
+constexpr double poor_accuracy = 0.75;
 using std::numbers::pi;
 
 // The threshold steepens from the first to the second. In the last share of the iterations the
@@ -184,8 +187,15 @@ Trained train_classifier(const std::vector<Sound>& train, const std::vector<Soun
   design.material =
       NdArray(design.material.shape(), std::vector<std::uint8_t>(shares.begin(), shares.end()));
   const Classifier classifier(design, device, waves.progress);
-  return {plan, classifier, classifier.score(train, activity), classifier.score(test, activity),
-          history};
+  Trained trained{plan, classifier, classifier.score(train, activity),
+                  classifier.score(test, activity), history};
+  if (trained.train.accuracy < poor_accuracy)
+    trained.plan.notes.push_back(fmt::format(
+        "The design gets only {:.0f}% of its own training set right. It tells sounds apart by "
+        "their spectra from about {:.3g} to {:.3g}; if they differ elsewhere, set [design] "
+        "highest_frequency, or a larger size.",
+        100 * trained.train.accuracy, design.highest_frequency / 10, design.highest_frequency));
+  return trained;
 }
 
 }  // namespace fieldgrad

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "fenn/tape/loads.hpp"
+#include "fenn/voxel_system.hpp"
 #include "fieldgrad/fenn/network.hpp"
 #include "physics/field_state.hpp"
 

@@ -53,9 +53,9 @@ Problem strip_of(const Problem& line) {
   const auto keep_to_ends = [&](Selection& on, const std::string& key) {
     check_formula(on.condition, key);
     if (on.mask) on.mask = doubled(on.mask, cells);
-    if (std::erase(on.sides, "all") > 0) on.sides.insert(on.sides.end(), {"xmin", "xmax"});
-    if (std::ranges::any_of(
-            on.sides, [](const std::string& side) { return side != "xmin" && side != "xmax"; }))
+    if (std::ranges::any_of(on.sides, [](const std::string& side) {
+          return side != "xmin" && side != "xmax" && side != "all";
+        }))
       refuse(key, "a grid of one axis has the sides xmin and xmax");
   };
   const bool solid = line.physics != Physics::heat;
@@ -64,6 +64,7 @@ Problem strip_of(const Problem& line) {
     if ((!load.on.condition.empty() || load.on.mask) && load.force.empty())
       refuse("load", "on a grid of one axis, only a force may act elsewhere than on xmin or xmax");
     keep_to_ends(load.on, "load");
+    if (std::erase(load.on.sides, "all") > 0) load.on.sides = {"xmin", "xmax"};
     for (std::vector<Value>* vector : {&load.traction, &load.force, &load.body}) {
       if (!vector->empty()) vector->emplace_back(0);
     }

@@ -36,7 +36,7 @@ inline constexpr int tile_rows = 32, tile_warps = 8, tile_width = 120;
 /// Both stages of a plane's core. A tile's fluxes never leave shared memory, which halves the
 /// traffic. Its outer lanes and rows only feed the others.
 template <int R, bool Elastic, bool Adjoint>
-__global__ void __launch_bounds__(32 * tile_warps)
+__global__ void __launch_bounds__(32 * tile_warps, 2)
     step_core(const WaveRun<float> run, const WaveStep<float> step, const Window core) {
   using Cell = StaggeredCell<Pack<float>, 2, R, Elastic, Adjoint, 0>;
   __shared__ Pack<float> fluxes[Cell::fluxes * tile_rows * 32];

@@ -130,4 +130,5 @@ NB_MODULE(_native, module) {
   bind_tasks(module);
   bind_calls(module);
   bind_classifier(module);
+  bind_design(module);
 }

@@ -51,6 +51,8 @@ std::vector<Var> evaluate_on(Network& network, Inputs& inputs, const Names& outp
     return kept ? *kept : kept.emplace(given ? network.at(given, inputs) : network.solve(inputs));
   };
   return each(outputs, [&](const std::string& name) {
+    if (std::is_same_v<Network, BasisNetwork> && name == "potential_energy")
+      return BasisNetwork::potential_energy(response());
     if constexpr (std::is_same_v<Network, MeshNetwork>) {
       const auto values = [&] { return given ? given : response().nodal_values(); };
       if (name == "strain_energy") return network.strain_energy(values(), inputs);
@@ -147,6 +149,7 @@ void Ports::add_fields(const Job& job, Index dimension) {
         outputs_["temperature_gradient"] = {of_vectors_, with_first(dimension, cells)};
     outputs_["heat_flows"].shape = Shape{fixes};
   }
+  if (job.basis.order > 0) outputs_["potential_energy"].shape = Shape{};
   if (!job.mesh) return;
   inputs_[positions_key] = vector;
   outputs_["strain_energy"].shape = outputs_["potential_energy"].shape = Shape{};
@@ -171,6 +174,8 @@ Operations::Operations(std::shared_ptr<const Job> job, const Device& device)
     network_.emplace<WaveNetwork>(job_->waves->survey, device, job_->waves->options.waves);
   } else if (job_->mesh) {
     network_.emplace<MeshNetwork>(job_->mesh, job_->problem, device, job_->options.solver);
+  } else if (job_->basis.order > 0) {
+    network_.emplace<BasisNetwork>(job_->problem, job_->basis, device, job_->options.solver);
   } else if (job_->task != Task::homogenize) {
     network_.emplace<VoxelNetwork>(job_->problem, device, job_->options.solver);
   }

@@ -58,7 +58,7 @@ class Operations {
  private:
   std::shared_ptr<const Job> job_;
   Device device_;
-  std::variant<std::monostate, VoxelNetwork, MeshNetwork, WaveNetwork> network_;
+  std::variant<std::monostate, VoxelNetwork, BasisNetwork, MeshNetwork, WaveNetwork> network_;
 };
 
 }  // namespace fieldgrad::python

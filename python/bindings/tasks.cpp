@@ -66,10 +66,10 @@ class Run {
       run_homogenize();
     } else if (job_.task == Task::adapt) {
       run_adapt();
+    } else if (fits(job_.task)) {
+      job_.on_domain([this](const auto&... domain) { this->run_fit(domain...); });
     } else {
-      job_.on_domain([this](const auto&... domain) {
-        fits(job_.task) ? this->run_fit(domain...) : this->run_solve(domain...);
-      });
+      job_.on_elements([this](const auto&... domain) { this->run_solve(domain...); });
     }
     return std::move(out_);
   }

@@ -44,5 +44,6 @@ Job job_of(const std::filesystem::path& file, const nb::dict& keys, const nb::ca
 void bind_tasks(nb::module_& module);
 void bind_calls(nb::module_& module);
 void bind_classifier(nb::module_& module);
+void bind_design(nb::module_& module);
 
 }  // namespace fieldgrad::python

@@ -6,6 +6,7 @@ have the functions of networks, of which the first two differentiate.
 
 from . import keys
 from ._classifier import Classifier, Predictions, Sound, Trained, read_wav, train
+from ._design import Optimized, optimize
 from ._device import Device
 from ._errors import ConvergenceError, Error, InputError, Note, ResourceError, UsageError
 from ._native import version as __version__
@@ -26,6 +27,7 @@ __all__ = [
     "MeshNetwork",
     "Network",
     "Note",
+    "Optimized",
     "Predictions",
     "ResourceError",
     "Result",
@@ -43,6 +45,7 @@ __all__ = [
     "homogenize",
     "identify",
     "keys",
+    "optimize",
     "read_image",
     "read_wav",
     "simulate",

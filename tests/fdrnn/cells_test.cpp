@@ -137,8 +137,7 @@ TEST(ElasticWaves, MatchStokesSolutionAndAnExplosionInAFullSpace) {
                       .samples = 350,
                       .wavelet = {.ricker = 0.45},
                       .shots = {{{{.position = from, .force = force}}, {{to}}},
-                                {{{.position = from, .explosive = true}}, {{to}}}},
-                      .layer = 12};
+                                {{{.position = from, .explosive = true}}, {{to}}}}};
   const Var traces = traces_of(survey);
   const double range = std::hypot(to[0] - from[0], to[1] - from[1], to[2] - from[2]);
   const auto wavelet = [](double t) { return ricker(t, 0.45); };
@@ -224,15 +223,50 @@ TEST(ElasticWaves, LambsHaveTheirSpeeds) {
   }
 }
 
-TEST(ElasticWaves, LeaveAPlateEvenWhereCrestsRunBackward) {
-  Survey survey = plate(-1, 60'000);
-  survey.grid.points[0] = 81;
-  survey.wavelet = {.ricker = 1.4};
-  survey.shots[0].receivers = {{{19, 0}}};
-  const Var traces = traces_of(survey);
-  const auto within = [&](Index from, Index to) { return largest(slice(traces, 2, from, to)); };
-  EXPECT_LT(within(50'000, 60'000), within(20'000, 30'000));
-  EXPECT_LT(within(50'000, 60'000), 0.02 * within(0, 2000));
+TEST(ElasticWaves, LeaveGuidesEvenWhereCrestsRunBackward) {
+  const WaveMaterial glass{.vp = vp, .vs = vp / std::numbers::sqrt3, .density = density},
+      soil{.where = "y < 2", .vp = 2.8, .vs = 0.8, .density = 2};
+  for (const auto& [materials, rows, top, bottom] : {std::tuple{std::vector{glass}, 9, free, free},
+                                                     {{metal}, 9, rigid, rigid},
+                                                     {{metal}, 17, free, rigid},
+                                                     {{metal, soil}, 25, free, absorbing}}) {
+    const Var traces =
+        traces_of({.physics = WavePhysics::elastic,
+                   .grid = {{41, rows}, {0.25}},
+                   .materials = materials,
+                   .step = 0.02,
+                   .samples = 60'000,
+                   .wavelet = {.ricker = 0.7},
+                   .shots = {{{{.position = {3, 0.6}, .force = {0.6, 0.8}}}, {{{8, 0.7}}}}},
+                   .sides = {{{}, {}, top, bottom}}});
+    const auto within = [&](Index from, Index to) { return largest(slice(traces, 2, from, to)); };
+    EXPECT_LT(within(50'000, 60'000), within(10'000, 20'000)) << rows;
+    EXPECT_LT(within(50'000, 60'000), 0.1 * within(0, 2000)) << rows;
+  }
+}
+
+TEST(ElasticWaves, StationsKeepToTheirSideOfAShoreOrACrack) {
+  const auto seabed = [](Index refinement, double source) {
+    const double h = 1.0 / static_cast<double>(refinement);
+    return traces_of(
+        {.physics = WavePhysics::elastic,
+         .grid = {{60 * refinement, 40 * refinement}, {h}, {0, h / 2}},
+         .materials = {{.vp = 2.5, .vs = 1.3, .density = 2},
+                       {.where = "y < 20", .vp = 1.5, .vs = 0, .density = 1}},
+         .step = 0.05,
+         .samples = 2400,
+         .wavelet = {.ricker = 0.03},
+         .shots = {{{{.position = {10, source}, .explosive = true}}, {{{40, 20}}, {{45, 19.8}}}}}});
+  };
+  for (const double source : {19.8, 20.2})
+    EXPECT_LT(relative(seabed(1, source), seabed(3, source)), 0.05) << source;
+
+  Survey cracked = plate(1, 1000);
+  cracked.materials.push_back({.where = "x == 10", .is_void = true});
+  cracked.shots[0].receivers = {{{9.85, 1}}, {{10.15, 1}}};
+  const Var traces = traces_of(cracked);
+  EXPECT_GT(largest(trace(traces, 0)), 0);
+  EXPECT_EQ(largest(trace(traces, 1)), 0);
 }
 
 TEST(ElasticWaves, AFluidCarriesWhatTheAcousticCellDoes) {

@@ -3,6 +3,7 @@
 
 #include <filesystem>
 
+#include "fieldgrad/hidenn/basis.hpp"
 #include "fieldgrad/kernels/device.hpp"
 #include "fieldgrad/physics/results.hpp"
 
@@ -38,6 +39,7 @@ struct OptimizeOptions {
   std::function<void(int, double)> progress{};
   /// If not empty, unfinished work is saved there, and the same call goes on from it.
   std::filesystem::path checkpoint{};
+  Basis basis{};
 };
 
 /// What a design problem resolves to.

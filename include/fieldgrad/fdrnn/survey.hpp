@@ -102,8 +102,9 @@ struct Survey {
   std::vector<double> stencil{};
   /// In the order xmin, xmax, ymin, ymax, zmin, zmax.
   std::array<Side, 6> sides{};
-  /// The points of each absorbing layer, which lies outside the grid.
-  int layer = 20;
+  /// The points of each absorbing layer, which lies outside the grid. By default 20, or 32 for
+  /// elastic waves.
+  std::optional<int> layer{};
 
   Sources sources{};
 };

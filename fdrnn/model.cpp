@@ -52,15 +52,21 @@ PointGrid checked_grid(const Survey& survey, const WaveOptions& options) {
 
 bool has_indicator(const WaveMaterial& material) { return static_cast<bool>(material.indicator); }
 
-// Whether some wave lives where the order is 2: by an indicator, or along a solid's surface.
-bool is_lowered(const Survey& survey) {
+// Whether some wave lives where the order is 2: by an indicator, or along a solid's surface or
+// shore.
+bool is_lowered(const Survey& survey, const WaveMedium& medium) {
+  if (medium.contains("vs")) {
+    if (const auto [least, most] = std::ranges::minmax(medium.at("vs").values<double>());
+        least == 0 && most > 0)
+      return true;
+  }
   return std::ranges::any_of(survey.materials, has_indicator) ||
          (survey.physics == WavePhysics::elastic &&
           (std::ranges::count(survey.sides, Side::free) > 0 ||
            std::ranges::any_of(survey.materials, may_be_void)));
 }
 
-void add_notes(WaveOutline& outline, const Survey& survey) {
+void add_notes(WaveOutline& outline, const Survey& survey, bool lowered) {
   if (outline.highest_frequency == 0) return;
   if (const double record = survey.step * static_cast<double>(survey.samples);
       outline.highest_frequency * record < 0.1)
@@ -68,7 +74,6 @@ void add_notes(WaveOutline& outline, const Survey& survey) {
         fmt::format("The traces last {:g}, a small part of the wavelet's shortest period, {:g}; "
                     "check their units.",
                     record, 1 / outline.highest_frequency));
-  const bool lowered = is_lowered(survey);
   const int order = lowered ? 2 : outline.order;
   const double wanted =
       least_points_per_wavelength(survey.stencil.empty() ? stencil_of(order) : survey.stencil);
@@ -158,7 +163,7 @@ WaveModel::WaveModel(const Survey& survey, Device on, WaveOptions settings)
   const Band band = band_of(survey);
   outline.peak_frequency = band.peak;
   outline.highest_frequency = band.highest;
-  add_notes(outline, survey);
+  add_notes(outline, survey, is_lowered(survey, given));
 
   source_factor = lattice.is_staggered() ? substep * substep / unit_mass : spacing * spacing;
   for (const double side : grid.spacing) source_factor /= side;

@@ -21,9 +21,9 @@ class Slab {
       const AxisPoints& axis = points.axes[d];
       sizes.at(d) = static_cast<int>(axis.size());
       cells.at(d) = static_cast<int>(axis.cells);
-      at_.weights[d] = axis.weights.data<double>();
-      at_.jacobians[d] =
-          jacobians.emplace_back(points.jacobian(positions, d).value()).data<double>();
+      const Var jacobian = jacobians.emplace_back(points.jacobian(positions, d).value());
+      at_.lengths[d] = factors_.emplace_back((axis.weights * jacobian).value()).data<double>();
+      at_.inverses[d] = factors_.emplace_back(reciprocal(jacobian).value()).data<double>();
     }
     for (int d = 0; d < 3; ++d) at_.each[d] = sizes.at(d) / cells.at(d);
     at_.points = {sizes[0], sizes[1], sizes[2]};
@@ -65,6 +65,7 @@ class Slab {
   }
 
   LawKind law_;
+  std::vector<Tensor> factors_;
   CellPoints at_{};
   Index first_cell_ = 0;
 };

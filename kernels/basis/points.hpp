@@ -2,6 +2,9 @@
 #pragma once
 
 #include "kernels/voxel/laws.hpp"
+#ifndef __CUDACC__
+#include "kernels/cpu/parallel.hpp"
+#endif
 
 namespace fieldgrad {
 
@@ -16,7 +19,7 @@ struct BandRows {
 /// inner axis, over (those, row, outer).
 struct ApplyBand {
   static constexpr Index cpu_block = 256;
-  static constexpr int longest_run = 32;
+  static constexpr int longest_run = 256;
   BandRows band;
   const double* in;
   Index inner;
@@ -28,22 +31,36 @@ struct ApplyBand {
     const double* from = in + (Index{outer} * band.columns + band.first[row]) * inner + start;
     const double* entries = band.entries + Index{row} * band.width;
     double* to = out + (Index{outer} * band.rows + row) * inner + start;
-    const auto some = [&]<int Count>(int at) {
-      double sums[Count] = {};
-      for (int k = 0; k < band.width; ++k) {
-        FIELDGRAD_UNROLL
-        for (int i = 0; i < Count; ++i) sums[i] += entries[k] * from[k * inner + at + i];
-      }
-      FIELDGRAD_UNROLL
-      for (int i = 0; i < Count; ++i) to[at + i] = sums[i];
-    };
     const auto count = static_cast<int>(smaller<Index>(run, inner - start));
     int at = 0;
-#ifndef __CUDA_ARCH__
-    for (; at + longest_run <= count; at += longest_run) some.template operator()<longest_run>(at);
-    for (; at + 4 <= count; at += 4) some.template operator()<4>(at);
+#ifndef __CUDACC__
+    const auto across = [&]<int Lanes, int Vectors>() {
+      for (; at + Lanes * Vectors <= count; at += Lanes * Vectors) {
+        cpu::Vector<double, Lanes> sums[Vectors] = {};
+        for (int k = 0; k < band.width; ++k) {
+          FIELDGRAD_UNROLL
+          for (int i = 0; i < Vectors; ++i)
+            sums[i] += entries[k] * cpu::load<double, Lanes>(from + k * inner + at + i * Lanes);
+        }
+        FIELDGRAD_UNROLL
+        for (int i = 0; i < Vectors; ++i) cpu::store(to + at + i * Lanes, sums[i]);
+      }
+    };
+    if (inner == 1 && band.width % 2 == 0) {
+      cpu::Vector<double, 2> sums{};
+      for (int k = 0; k < band.width; k += 2)
+        sums += cpu::load<double, 2>(entries + k) * cpu::load<double, 2>(from + k);
+      *to = sums[0] + sums[1];
+      return;
+    }
+    across.template operator()<8, 4>();
+    across.template operator()<4, 1>();
 #endif
-    for (; at < count; ++at) some.template operator()<1>(at);
+    for (; at < count; ++at) {
+      double sum = 0;
+      for (int k = 0; k < band.width; ++k) sum += entries[k] * from[k * inner + at];
+      to[at] = sum;
+    }
   }
 };
 
@@ -51,8 +68,8 @@ struct ApplyBand {
 struct CellPoints {
   Extents points, cells;
   int each[3];
-  /// For each axis and point: its weight in units of a cell, and the Jacobian.
-  const double *weights[3], *jacobians[3];
+  /// For each axis and point: the length that it stands for, and one over the Jacobian.
+  const double *lengths[3], *inverses[3];
   /// Null, or a factor on the material at each point.
   const double* grading;
   /// [constant][cell], from the first of these cells.
@@ -68,8 +85,8 @@ struct CellPoints {
     FIELDGRAD_UNROLL
     for (int d = 0; d < D; ++d) {
       const int n = d == 0 ? x : d == 1 ? y : z;
-      volume *= weights[d][n] * jacobians[d][n];
-      inverse[d] = 1 / jacobians[d][n];
+      volume *= lengths[d][n];
+      inverse[d] = inverses[d][n];
       FIELDGRAD_UNROLL
       for (int c = 0; c < C; ++c) gradient[c][d] = slopes[d][c * points.count() + at] * inverse[d];
     }

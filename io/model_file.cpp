@@ -37,15 +37,19 @@ void write_model(const std::filesystem::path& path, ModelKind kind, Archive arch
   write_safetensors(path, archive);
 }
 
+bool is_model(const std::filesystem::path& path, ModelKind kind) {
+  return read_safetensors(path).metadata["kind"] == kind.name;
+}
+
 Archive read_model(const std::filesystem::path& path, ModelKind kind) {
   Archive archive = read_safetensors(path);
   auto said = archive.metadata;
   if (said["format"] != format)
-    refuse_file(path, "is not a model that fieldgrad has trained; task = \"train\" writes one");
+    refuse_file(path, "is not a model that fieldgrad has trained; task = \"train\" writes one, as does a separated solve");
   if (said["kind"] != kind.name)
     refuse_file(path, "is a model of the kind {:?}, not {:?}", said["kind"], kind.name);
   if (said["format_version"] != std::to_string(kind.version))
-    refuse_file(path, "has the format version {:?}, but this fieldgrad reads {}; train it again",
+    refuse_file(path, "has the format version {:?}, but this fieldgrad reads {}; make it again",
                 said["format_version"], kind.version);
   if (said["checksum"] != checksum_of(archive))
     refuse_file(path, "is damaged: its contents do not match its checksum");

@@ -16,6 +16,9 @@ struct ModelKind {
 /// Throws ResourceError if the file cannot be written.
 void write_model(const std::filesystem::path& path, ModelKind kind, Archive archive);
 
+/// Whether the file says that it is of that kind. Throws InputError if it is not safetensors.
+bool is_model(const std::filesystem::path& path, ModelKind kind);
+
 /// Throws InputError unless the file is whole, and of that kind and version.
 Archive read_model(const std::filesystem::path& path, ModelKind kind);
 

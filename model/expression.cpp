@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <muParser.h>
 
+#include <cmath>
+#include <map>
 #include <mutex>
 #include <numbers>
 #include <set>
@@ -34,16 +36,59 @@ std::string misreading(const std::string& text) {
   return "";
 }
 
+std::mutex parsing;  // muparser shares a locale among its instances.
+
+using Arguments = const double*;
+
+Expression::Step operator_step(mu::ECmdCode code) {
+  // In the order of muparser's codes.
+  static const std::array<std::pair<const char*, double (*)(Arguments)>, 13> operators{
+      {{"<=", [](Arguments a) -> double { return a[0] <= a[1]; }},
+       {">=", [](Arguments a) -> double { return a[0] >= a[1]; }},
+       {"!=", [](Arguments a) -> double { return a[0] != a[1]; }},
+       {"==", [](Arguments a) -> double { return a[0] == a[1]; }},
+       {"<", [](Arguments a) -> double { return a[0] < a[1]; }},
+       {">", [](Arguments a) -> double { return a[0] > a[1]; }},
+       {"+", [](Arguments a) { return a[0] + a[1]; }},
+       {"-", [](Arguments a) { return a[0] - a[1]; }},
+       {"*", [](Arguments a) { return a[0] * a[1]; }},
+       {"/", [](Arguments a) { return a[0] / a[1]; }},
+       {"^", [](Arguments a) { return std::pow(a[0], a[1]); }},
+       {"&&", [](Arguments a) -> double { return a[0] != 0 && a[1] != 0; }},
+       {"||", [](Arguments a) -> double { return a[0] != 0 || a[1] != 0; }}}};
+  return {operators.at(code).first, 2, operators.at(code).second};
+}
+
+Expression::Step function_step(const mu::Parser& formula, const mu::SToken& token) {
+  const mu::generic_callable_type call = token.Fun.cb;
+  const int count = token.Fun.argc;  // Negative if the function takes any number.
+  Expression::Step step{"", std::abs(count), [call, count](Arguments a) {
+                          return count < 0    ? call.call_multfun(a, -count)
+                                 : count == 1 ? call.call_fun<1>(a[0])
+                                              : call.call_fun<2>(a[0], a[1]);
+                        }};
+  for (const auto& [name, function] : formula.GetFunDef()) {
+    if (function.GetAddr() == reinterpret_cast<void*>(call._pRawFun)) step.name = name;
+  }
+  return step;
+}
+
 }  // namespace
 
 struct Expression::Parser {
   mu::Parser formula;
   Point position{};
   double grey = 0;
+  std::vector<std::string> parameters;
+  std::vector<double> values;
   std::set<std::string> used;
 };
 
 Expression::Expression(std::string text, std::string source, int dimension, bool has_grey)
+    : Expression(std::move(text), std::move(source), dimension, has_grey, {}) {}
+
+Expression::Expression(std::string text, std::string source, int dimension, bool has_grey,
+                       std::vector<std::string> parameters)
     : text_(std::move(text)),
       source_(std::move(source)),
       dimension_(dimension),
@@ -53,11 +98,17 @@ Expression::Expression(std::string text, std::string source, int dimension, bool
   };
   if (const std::string why = misreading(text_); !why.empty()) refuse(why);
 
-  static std::mutex parsing;  // muparser shares a locale among its instances.
   const std::scoped_lock lock(parsing);
   parser_ = std::make_unique<Parser>();
   mu::Parser& formula = parser_->formula;
+  parser_->values.resize(parameters.size());
+  parser_->parameters = std::move(parameters);
+  std::string others = has_grey_ ? ", grey" : "";
   try {
+    for (std::size_t n = 0; n < parser_->values.size(); ++n) {
+      formula.DefineVar(parser_->parameters[n], &parser_->values[n]);
+      others += ", " + parser_->parameters[n];
+    }
     formula.DefineConst("pi", std::numbers::pi);
     for (int d = 0; d < dimension; ++d)
       formula.DefineVar(std::string(1, "xyz"[d]), &parser_->position.at(d));
@@ -69,14 +120,14 @@ Expression::Expression(std::string text, std::string source, int dimension, bool
     refuse(fmt::format(
         "cannot be read ({}); it may use {}{}, pi, + - * / ^, comparisons, && and ||, "
         "and functions such as sin and sqrt",
-        error.GetMsg(), std::string_view("x, y, z", 3 * dimension - 2), has_grey ? ", grey" : ""));
+        error.GetMsg(), std::string_view("x, y, z", 3 * dimension - 2), others));
   }
   if (formula.GetNumResults() != 1)
     refuse("has a comma outside a function; write decimals with a point");
 }
 
 Expression::Expression(const Expression& other)
-    : Expression(other.text_, other.source_, other.dimension_, other.has_grey_) {}
+    : Expression(other.text_, other.source_, other.dimension_, other.has_grey_, other.parser_->parameters) {}
 
 Expression::~Expression() = default;
 
@@ -91,5 +142,30 @@ bool Expression::uses(const std::string& variable) const {
 }
 
 bool Expression::is_constant() const { return parser_->used.empty(); }
+
+std::vector<Expression::Step> Expression::steps() const {
+  const Expression plain(*this);
+  mu::Parser& formula = plain.parser_->formula;
+  const std::scoped_lock lock(parsing);
+  formula.EnableOptimizer(false);
+  formula.Eval();
+  std::map<const double*, std::string> variables;
+  for (const auto& [name, place] : formula.GetVar()) variables[place] = name;
+  std::vector<Step> steps;
+  for (const mu::SToken* token = formula.GetByteCode().GetBase(); token->Cmd != mu::cmEND; ++token) {
+    if (token->Cmd == mu::cmVAL) {
+      steps.push_back({"", 0, [number = token->Val.data2](Arguments) { return number; }});
+    } else if (token->Cmd == mu::cmVAR) {
+      steps.push_back({variables.at(token->Val.ptr)});
+    } else if (token->Cmd == mu::cmFUNC) {
+      steps.push_back(function_step(formula, *token));
+    } else if (token->Cmd == mu::cmENDIF) {
+      steps.push_back({"?", 3, [](Arguments a) { return a[0] != 0 ? a[1] : a[2]; }});
+    } else if (token->Cmd != mu::cmIF && token->Cmd != mu::cmELSE) {
+      steps.push_back(operator_step(token->Cmd));
+    }
+  }
+  return steps;
+}
 
 }  // namespace fieldgrad

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace fieldgrad {
 
@@ -13,6 +15,9 @@ class Expression {
  public:
   /// Throws InputError, at `source`, if the text is not a formula in those names.
   Expression(std::string text, std::string source, int dimension, bool has_grey);
+  /// It may use the names in `parameters` too, which `steps` tells apart.
+  Expression(std::string text, std::string source, int dimension, bool has_grey,
+             std::vector<std::string> parameters);
   Expression(const Expression& other);
   Expression& operator=(const Expression&) = delete;
   ~Expression();
@@ -21,6 +26,16 @@ class Expression {
 
   bool uses(const std::string& variable) const;
   bool is_constant() const;
+
+  /// One step of the formula on a stack: a number, a variable, or an operation.
+  struct Step {
+    /// Such as "x", "<=", "?" or "sin". It is empty for a number, and for a leading - or +.
+    std::string name{};
+    int arguments = 0;
+    /// Of the arguments. It is empty for a variable.
+    std::function<double(const double*)> value{};
+  };
+  std::vector<Step> steps() const;
 
  private:
   struct Parser;

@@ -50,8 +50,8 @@ void write_arrays(Session& session, const SeparatedModel& model) {
     if (!choice.vtk || own.options.move_nodes || declared.empty()) return std::nullopt;
     return VtiWriter(into / vtk_name, model.grid(), declared);
   };
-  write_fields(Expanded{model}, model.grid().dimension(), choice.fields, choice.npy ? into : "", open,
-               "", {}, report);
+  write_fields(Expanded{model}, model.grid().dimension(), choice.fields, choice.npy ? into : "",
+               open, "", {}, report);
 }
 
 // Such as "stress_xy".
@@ -67,9 +67,10 @@ std::vector<std::string> columns_of(Field field, int dimension) {
   return columns;
 }
 
-Matrix read_arguments(const std::vector<std::string>& names, const std::vector<fs::path>& arguments) {
-  const std::string advice =
-      fmt::format("give NAME=VALUE, or NAME=VALUE,VALUE..., for each of {}", fmt::join(names, ", "));
+Matrix read_arguments(const std::vector<std::string>& names,
+                      const std::vector<fs::path>& arguments) {
+  const std::string advice = fmt::format("give NAME=VALUE, or NAME=VALUE,VALUE..., for each of {}",
+                                         fmt::join(names, ", "));
   Matrix lists(names.size());
   for (const fs::path& argument : arguments) {
     const std::string& text = argument.native();
@@ -109,7 +110,8 @@ void run_separated(Session& session) {
   write_arrays(session, model);
   const std::string picture = fmt::format("{}.png", name_of(job.output.picture));
   if (job.output.png)
-    model.draw(job.output.picture, session.folder.staging() / picture, session.title(), model.middle());
+    model.draw(job.output.picture, session.folder.staging() / picture, session.title(),
+               model.middle());
   nlohmann::ordered_json json = to_json(job, solution);
   session.commit(session.folder, std::move(json));
   print_summary(job, Device::cpu(), model.grid(), solution);
@@ -129,13 +131,15 @@ void check_separated(const Job& job) {
   options.progress = [](const Progress& /*progress*/) { stop_if_interrupted(); };
   const SeparatedOutline outline = check_separated(job.problem, options);
   print_heading(job, Device::cpu(), fmt::format("{} cells", fmt::join(outline.grid.cells, " x ")));
-  print_line("separated", fmt::format("the material into {}, the loads into {}",
-                                      counted(outline.material_terms, "product"), outline.load_terms));
+  print_line("separated",
+             fmt::format("the material into {}, the loads into {}",
+                         counted(outline.material_terms, "product"), outline.load_terms));
   for (const auto& [name, low, high] : options.parameters)
     print_line("parameter", fmt::format("{} from {:g} to {:g}", name, low, high));
   if (!outline.applied_force.empty())
     print_line("applied force", fmt::format("({:.6g})", fmt::join(outline.applied_force, ", ")));
-  if (outline.applied_heat != 0) print_line("applied heat", fmt::format("{:.6g}", outline.applied_heat));
+  if (outline.applied_heat != 0)
+    print_line("applied heat", fmt::format("{:.6g}", outline.applied_heat));
   print_line("unknowns", "up to " + with_commas(outline.unknowns));
   print_line("memory", "up to about " + describe_bytes(outline.bytes));
   print_notes(outline.notes);
@@ -152,7 +156,8 @@ void tabulate(const SeparatedModel& model, const std::vector<fs::path>& argument
   for (const Field field : fields)
     std::ranges::copy(columns_of(field, dimension), std::back_inserter(head));
   for (const std::string& column : columns_of(fields[0], dimension)) {
-    for (const std::string& name : parameters) head.push_back(fmt::format("d_{}_d_{}", column, name));
+    for (const std::string& name : parameters)
+      head.push_back(fmt::format("d_{}_d_{}", column, name));
   }
 
   // Nothing is printed unless all of it can be.

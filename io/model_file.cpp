@@ -45,7 +45,9 @@ Archive read_model(const std::filesystem::path& path, ModelKind kind) {
   Archive archive = read_safetensors(path);
   auto said = archive.metadata;
   if (said["format"] != format)
-    refuse_file(path, "is not a model that fieldgrad has trained; task = \"train\" writes one, as does a separated solve");
+    refuse_file(path,
+                "is not a model that fieldgrad has trained; task = \"train\" writes one, as does a "
+                "separated solve");
   if (said["kind"] != kind.name)
     refuse_file(path, "is a model of the kind {:?}, not {:?}", said["kind"], kind.name);
   if (said["format_version"] != std::to_string(kind.version))

@@ -26,7 +26,8 @@ void check_separated_output(const Job& job) {
   const Geometry geometry(job.problem);
   const int dimension = geometry.dimension();
   const Point low = geometry.position({});
-  const Point high = geometry.position({geometry.cells().x, geometry.cells().y, geometry.cells().z});
+  const Point high =
+      geometry.position({geometry.cells().x, geometry.cells().y, geometry.cells().z});
   const auto check = [&](const char* key, Index axis, double position) {
     if (axis < dimension && position >= low.at(axis) && position <= high.at(axis)) return;
     throw InputError(sources(key), fmt::format("{} = {} is outside the grid, which spans {}",
@@ -36,15 +37,17 @@ void check_separated_output(const Job& job) {
     throw InputError(sources("output.probes"),
                      fmt::format("probes has shape {}, but must be (points, {})",
                                  describe_shape(own.probes.shape()), dimension));
-  for (Index n = 0; n < own.probes.size(); ++n) check("output.probes", n % dimension, own.probes[n]);
+  for (Index n = 0; n < own.probes.size(); ++n)
+    check("output.probes", n % dimension, own.probes[n]);
   for (const auto& [axis, position] : own.slices) check("output.slices", axis, position);
 
   const double bytes = static_cast<double>(geometry.nodes().count()) * sizeof(double) *
                        (job.problem.physics == Physics::heat ? dimension : 3 * dimension - 3);
   if (own.expand && bytes > static_cast<double>(available_host_bytes()))
-    throw ResourceError(fmt::format("{}: an expanded field takes up to {}, which is more than is "
-                                    "free; ask for slices or probes",
-                                    sources("output.expand"), describe_bytes(bytes)));
+    throw ResourceError(
+        fmt::format("{}: an expanded field takes up to {}, which is more than is "
+                    "free; ask for slices or probes",
+                    sources("output.expand"), describe_bytes(bytes)));
 }
 
 Json to_json(const Job& job, const SeparatedSolution& solution) {

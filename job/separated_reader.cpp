@@ -62,7 +62,8 @@ void read_separated_output(const Entry& output, ProblemReader& reader, Job& job)
 
 bool read_separated(const Entry& root, ProblemReader& reader, Job& job) {
   const Entry basis = root["basis"];
-  basis.allow({"order", "patch", "dilation", "modes", "tolerance", "method", "move_nodes", "sweeps"});
+  basis.allow(
+      {"order", "patch", "dilation", "modes", "tolerance", "method", "move_nodes", "sweeps"});
   const auto refuse = [](const Entry& entry, const std::string& why) {
     if (entry) throw InputError(entry.place(), fmt::format("{} {}", entry.key(), why));
   };

@@ -117,17 +117,18 @@ Expression::Expression(std::string text, std::string source, int dimension, bool
     for (const auto& [name, place] : formula.GetUsedVar()) parser_->used.insert(name);
     formula.Eval();
   } catch (const mu::ParserError& error) {
-    refuse(fmt::format(
-        "cannot be read ({}); it may use {}{}, pi, + - * / ^, comparisons, && and ||, "
-        "and functions such as sin and sqrt",
-        error.GetMsg(), std::string_view("x, y, z", 3 * dimension - 2), others));
+    refuse(
+        fmt::format("cannot be read ({}); it may use {}{}, pi, + - * / ^, comparisons, && and ||, "
+                    "and functions such as sin and sqrt",
+                    error.GetMsg(), std::string_view("x, y, z", 3 * dimension - 2), others));
   }
   if (formula.GetNumResults() != 1)
     refuse("has a comma outside a function; write decimals with a point");
 }
 
 Expression::Expression(const Expression& other)
-    : Expression(other.text_, other.source_, other.dimension_, other.has_grey_, other.parser_->parameters) {}
+    : Expression(other.text_, other.source_, other.dimension_, other.has_grey_,
+                 other.parser_->parameters) {}
 
 Expression::~Expression() = default;
 
@@ -152,7 +153,8 @@ std::vector<Expression::Step> Expression::steps() const {
   std::map<const double*, std::string> variables;
   for (const auto& [name, place] : formula.GetVar()) variables[place] = name;
   std::vector<Step> steps;
-  for (const mu::SToken* token = formula.GetByteCode().GetBase(); token->Cmd != mu::cmEND; ++token) {
+  for (const mu::SToken* token = formula.GetByteCode().GetBase(); token->Cmd != mu::cmEND;
+       ++token) {
     if (token->Cmd == mu::cmVAL) {
       steps.push_back({"", 0, [number = token->Val.data2](Arguments) { return number; }});
     } else if (token->Cmd == mu::cmVAR) {

@@ -51,10 +51,9 @@ void check(const std::vector<ParameterRange>& parameters, const Sources& sources
 void check_values(const std::vector<ParameterRange>& parameters,
                   const std::vector<double>& values) {
   if (values.size() != parameters.size()) {
-    throw InputError(fmt::format("the model has {} ({}), but was given {}",
-                                 counted(parameters.size(), "parameter"),
-                                 fmt::join(names_of(parameters), ", "),
-                                 counted(values.size(), "value")));
+    throw InputError(fmt::format(
+        "the model has {} ({}), but was given {}", counted(parameters.size(), "parameter"),
+        fmt::join(names_of(parameters), ", "), counted(values.size(), "value")));
   }
   for (std::size_t n = 0; n < values.size(); ++n) {
     const auto& [name, low, high] = parameters[n];

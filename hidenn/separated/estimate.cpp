@@ -1,6 +1,7 @@
 #include "hidenn/separated/estimate.hpp"
 
 #include <cmath>
+#include <random>
 
 #include "solvers/skyline.hpp"
 
@@ -9,6 +10,7 @@ namespace {
 
 constexpr double time_ratio = 5;
 constexpr Index block_terms = 256;
+constexpr int inner_points = 24;
 
 // The inverse of a matrix on an axis's nodes, without those that are held.
 class Inverse {
@@ -35,31 +37,52 @@ class Inverse {
  private:
   static std::vector<Index> firsts_of(const Band& band) {
     std::vector<Index> firsts(band.entries.rows());
-    for (Index i = 0; i < band.entries.rows(); ++i) firsts[i] = std::max<Index>(0, i - band.reach());
+    for (Index i = 0; i < band.entries.rows(); ++i)
+      firsts[i] = std::max<Index>(0, i - band.reach());
     return firsts;
   }
 
   Skyline factor_;
 };
 
-// The dot product of two sums of the same size, for which term i times term j is term j times i.
-double symmetric_dot(const std::vector<MatrixXd>& a, const std::vector<MatrixXd>& b) {
-  const Index terms = a[0].cols();
-  double sum = 0;
+// The dot product of two sums, for which term i times term j is term j times i. There is one for
+// each column of weights on their terms.
+VectorXd symmetric_dots(const std::vector<MatrixXd>& a, const std::vector<MatrixXd>& b,
+                        const MatrixXd& weights) {
+  const Index terms = weights.rows();
+  VectorXd sums = VectorXd::Zero(weights.cols());
   for (Index first = 0; first < terms; first += block_terms) {
     const Index count = std::min(block_terms, terms - first);
-    MatrixXd products = MatrixXd::Ones(count, terms - first);
+    MatrixXd products = MatrixXd::Constant(count, terms - first, 2);
+    products.leftCols(count).setOnes();
     for (std::size_t d = 0; d < a.size(); ++d)
       products.array() *=
           (a[d].middleCols(first, count).transpose() * b[d].rightCols(terms - first)).array();
-    sum += 2 * products.sum() - products.leftCols(count).sum();
+    const MatrixXd weighted = products * weights.bottomRows(terms - first);
+    sums += weighted.cwiseProduct(weights.middleRows(first, count)).colwise().sum().transpose();
   }
-  return sum;
+  return sums;
+}
+
+std::vector<Place> points_of(const System& system) {
+  const int count = system.axes() - system.dimension();
+  const int corners = 1 << count;
+  std::vector<Place> points(corners + (count > 0 ? inner_points : 0));
+  std::mt19937 random;
+  for (int n = 0; n < std::ssize(points); ++n) {
+    for (int p = 0; p < count; ++p) {
+      const Index size = system.lines[system.dimension() + p].size();
+      points[n].at(system.dimension() + p) =
+          n < corners ? (n >> p & 1) * (size - 1) : random() % size;
+    }
+  }
+  return points;
 }
 
 }  // namespace
 
-ErrorEstimate::ErrorEstimate(const System& system) : system_(system), unbalanced_(system.load) {
+ErrorEstimate::ErrorEstimate(const System& system)
+    : system_(system), points_(points_of(system)), unbalanced_(system.load) {
   unbalanced_.add(system.whole.times(system.lift), -1);
   unbalanced_.tidy();
   for (int d = 0; d < system.axes(); ++d) {
@@ -85,13 +108,20 @@ ErrorEstimate::ErrorEstimate(const System& system) : system_(system), unbalanced
   }
 }
 
-// With eigenvalues s_d of the axes, 1 / sum s_d is the integral over t of prod exp(-t s_d). In place
-// of each exponential, (1 + t s / 4)^-4 takes two banded solves, and adds at most a third.
-double ErrorEstimate::dual_norm_squared(const Sum& residual, int component) const {
-  std::vector<MatrixXd> left = residual.factors;
+// With eigenvalues s_d of the axes, 1 / sum s_d is the integral over t of prod exp(-t s_d). In
+// place of each exponential, (1 + t s / 4)^-4 takes two banded solves, and adds at most a third.
+VectorXd ErrorEstimate::dual_norm_squared(const Sum& residual, int component) const {
+  std::vector<MatrixXd> left(system_.dimension());
   std::vector<MatrixXd> right = left;
-  for (int d = system_.dimension(); d < system_.axes(); ++d)
-    right[d] = Inverse(system_, d, component, masses_[d]).times(left[d]);
+  MatrixXd weights = MatrixXd::Ones(residual.terms(), std::ssize(points_));
+  for (Index n = 0; n < weights.cols(); ++n) {
+    for (int d = system_.dimension(); d < system_.axes(); ++d) {
+      const int node = points_[n].at(d);
+      weights.col(n).array() *= residual.factors[d].row(node).transpose().array() /
+                                std::sqrt(masses_[d].entries(node, 0));
+    }
+  }
+  VectorXd sum = VectorXd::Zero(weights.cols());
   const auto inverse = [&](int d, double time) {
     return Inverse(system_, d, component, {masses_[d].entries + time * stiffnesses_[d].entries});
   };
@@ -106,14 +136,13 @@ double ErrorEstimate::dual_norm_squared(const Sum& residual, int component) cons
     const Inverse smooth = inverse(d, 1e11 / rates.maxCoeff());
     VectorXd mode = VectorXd::Ones(rates.size());
     for (int step = 0; step < 4; ++step) mode = smooth.times(mass.times(mode)).normalized();
-    if (mode.isZero(0)) return 0;  // All its nodes are held.
+    if (mode.isZero(0)) return sum;  // All its nodes are held.
     least += mode.dot(stiffness.times(mode).col(0)) / mode.dot(mass.times(mode).col(0));
   }
   least = std::max(least, 1e-16 * greatest);
 
   const double start = 0.2 / greatest;
   const auto steps = static_cast<int>(std::log(60 / (least * start)) / std::log(time_ratio));
-  double sum = 0;
   for (int step = 0; step <= steps; ++step) {
     const double time = start * std::pow(time_ratio, step);
     system_.accuracy.activity();
@@ -124,21 +153,25 @@ double ErrorEstimate::dual_norm_squared(const Sum& residual, int component) cons
     }
     // The first stands for all earlier times too.
     const double weight = step == 0 ? time_ratio / (time_ratio - 1) : 1;
-    sum += weight * std::log(time_ratio) * time * std::abs(symmetric_dot(left, right));
+    sum += weight * std::log(time_ratio) * time * symmetric_dots(left, right, weights).cwiseAbs();
   }
   return sum;
 }
 
-double ErrorEstimate::squared(const Sum& u, const Sum& next) const {
+VectorXd ErrorEstimate::squared(const Sum& u, const std::vector<Sum>& next) const {
   Sum residual = unbalanced_;
   residual.add(system_.whole.times(u.from(system_.lift.terms())), -1);
-  double sum = 0;
+  VectorXd sum = VectorXd::Zero(std::ssize(points_));
   for (int c = 0; c < system_.law.components(); ++c) {
     const Sum own = residual.of(c);
     if (own.terms() > 0) sum += dual_norm_squared(own, c);
   }
-  const double energy = system_.whole.form(next, next);
-  return sum * (energy > 0 ? std::max(1.0, laplacian_.form(next, next) / energy) : 1);
+  double softness = 1;
+  for (const Sum& mode : next) {
+    const double energy = system_.whole.form(mode, mode);
+    if (energy > 0) softness = std::max(softness, laplacian_.form(mode, mode) / energy);
+  }
+  return sum * softness;
 }
 
 }  // namespace fieldgrad::separated

@@ -10,14 +10,19 @@ class ErrorEstimate {
  public:
   explicit ErrorEstimate(const System& system);
 
-  /// `next` is the best mode that could be added. If A is softer along it than P, as it is in
-  /// bending, the whole error is taken to be as soft.
-  double squared(const Sum& u, const Sum& next) const;
+  /// The parameters' nodes at which it looks: the corners of their ranges, and others at random.
+  const std::vector<Place>& points() const { return points_; }
+
+  /// For each of those. `next` holds the best modes that could be added, one after the other. If A
+  /// is softer than P along any of them, as it is in bending, the whole error is taken to be as
+  /// soft.
+  VectorXd squared(const Sum& u, const std::vector<Sum>& next) const;
 
  private:
-  double dual_norm_squared(const Sum& residual, int component) const;
+  VectorXd dual_norm_squared(const Sum& residual, int component) const;
 
   const System& system_;
+  std::vector<Place> points_;
   /// The residual of the lift alone.
   Sum unbalanced_;
   /// By axis; the second for those of space alone.

@@ -70,7 +70,8 @@ Interval enclose(const Expression::Step& step, std::span<const Interval> argumen
     return anything;
   if (name == "atan2" && holds(a, 0) && b.low <= 0) return {-pi, pi};
   if (is_among(name, {"asin", "acos", "atanh"}))
-    return by_ends(step, std::array{Interval{std::clamp(a.low, -1.0, 1.0), std::clamp(a.high, -1.0, 1.0)}});
+    return by_ends(
+        step, std::array{Interval{std::clamp(a.low, -1.0, 1.0), std::clamp(a.high, -1.0, 1.0)}});
   if (name == "acosh")
     return by_ends(step, std::array{Interval{std::max(a.low, 1.0), std::max(a.high, 1.0)}});
   Interval range = by_ends(step, arguments);

@@ -89,13 +89,15 @@ Band Line::matrix(const VectorXd& weight, bool test_slope, bool trial_slope) con
 MatrixXd Line::integrals(const MatrixXd& densities) const {
   MatrixXd all(size(), densities.cols());
   // The functions sum to 1.
-  for (Index r = 0; r < all.cols(); ++r) all.col(r) = matrix(densities.col(r)).entries.rowwise().sum();
+  for (Index r = 0; r < all.cols(); ++r)
+    all.col(r) = matrix(densities.col(r)).entries.rowwise().sum();
   return all;
 }
 
 Reading Line::read(double position) const {
   if (!basis_) return read_parameter(position);
-  const Index cell = std::upper_bound(nodes_.begin() + 1, nodes_.end() - 1, position) - nodes_.begin() - 1;
+  const Index cell =
+      std::upper_bound(nodes_.begin() + 1, nodes_.end() - 1, position) - nodes_.begin() - 1;
   const Weights blank{basis_->first(cell), VectorXd(basis_->width())};
   Reading reading{blank, blank, {}};
   const VectorXd near = nodes_.segment(blank.first, basis_->width()).array() - position;
@@ -109,7 +111,8 @@ Reading Line::read(double position) const {
     local = std::clamp(local - miss, 0.0, 1.0);
   }
   const std::vector<double>& points = rule_.points;
-  const Index below = std::upper_bound(points.begin() + 1, points.end() - 1, local) - points.begin() - 1;
+  const Index below =
+      std::upper_bound(points.begin() + 1, points.end() - 1, local) - points.begin() - 1;
   const double share = (local - points[below]) / (points[below + 1] - points[below]);
   reading.data = {cell * std::ssize(points) + below, Eigen::Vector2d(1 - share, share)};
   return reading;

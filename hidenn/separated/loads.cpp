@@ -64,8 +64,10 @@ class Domain {
   Exchange exchange(std::size_t index, const Convection& convection) {
     const Quantity coefficient = quantity(convection.coefficient, "convection.coefficient");
     const Quantity ambient = quantity(convection.ambient, "convection.ambient");
-    const Sum weights = separate({&coefficient}, "convection.coefficient", most_of_convection, true);
-    Exchange exchange{index, side_, {}, integrals(separate({&coefficient, &ambient}, "convection", most_terms))};
+    const Sum weights =
+        separate({&coefficient}, "convection.coefficient", most_of_convection, true);
+    Exchange exchange{
+        index, side_, {}, integrals(separate({&coefficient, &ambient}, "convection", most_terms))};
     for (Index r = 0; r < weights.terms(); ++r) {
       std::vector<Band> product;
       for (int d = 0; d < system_.axes(); ++d) {
@@ -146,7 +148,8 @@ std::deque<Domain> surfaces_of(System& system, std::size_t index) {
   if (surfaces.empty()) {
     throw InputError(system.setting.problem.sources(key),
                      "on selects no whole face of the box's sides, which a separated solution "
-                     "needs; the grid spans " + system.setting.geometry.describe_extent());
+                     "needs; the grid spans " +
+                         system.setting.geometry.describe_extent());
   }
   return surfaces;
 }
@@ -160,7 +163,8 @@ void add_surface_loads(System& system, std::size_t index) {
     const int side = surface.side();
     if (load.flux) system.applied.add(surface.load(load.flux, "flux"));
     if (load.pressure)
-      system.applied.add(surface.load(load.pressure, "pressure").in(side / 2), side % 2 == 0 ? 1 : -1);
+      system.applied.add(surface.load(load.pressure, "pressure").in(side / 2),
+                         side % 2 == 0 ? 1 : -1);
     for (int c = 0; c < std::ssize(load.traction); ++c)
       system.applied.add(surface.load(load.traction[c], "traction").in(c));
     for (int c = 0; c < std::ssize(load.force); ++c)

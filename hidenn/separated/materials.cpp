@@ -54,10 +54,11 @@ class Regions {
     }
     if (last) return *last;
     Point centre{};
-    for (int d = 0; d < setting_.geometry.dimension(); ++d) centre[d] = centres[d][place[d]].position;
-    throw InputError(setting_.problem.sources("material"),
-                     "no material fills the cell at " + setting_.geometry.describe(centre) +
-                         "; put first one without where");
+    for (int d = 0; d < setting_.geometry.dimension(); ++d)
+      centre[d] = centres[d][place[d]].position;
+    throw InputError(setting_.problem.sources("material"), "no material fills the cell at " +
+                                                               setting_.geometry.describe(centre) +
+                                                               "; put first one without where");
   }
 
   std::vector<Stations> centres;
@@ -128,7 +129,8 @@ class Constants {
     return !values_[regions.phases[phase].material].empty();
   }
 
-  // The conductivity or the shear modulus, and Lame's lambda. Both are zero where it is anisotropic.
+  // The conductivity or the shear modulus, and Lame's lambda. Both are zero where it is
+  // anisotropic.
   std::array<double, 2> moduli(const Place& place) {
     const std::deque<Quantity>& values = values_[regions.phases[regions.at(place)].material];
     std::array<double, 2> given{};
@@ -151,9 +153,7 @@ class Constants {
   std::deque<std::deque<Quantity>> values_;
 };
 
-MatrixXd blank_law(LawKind law) {
-  return MatrixXd::Zero(stresses_of(law), law.strains());
-}
+MatrixXd blank_law(LawKind law) { return MatrixXd::Zero(stresses_of(law), law.strains()); }
 
 MatrixXd isotropic_law(const System& system, double mu, double lambda) {
   MatrixXd law = blank_law(system.law);
@@ -197,8 +197,8 @@ Operator stiffness_of(const System& system, const Coefficient& coefficient, Inde
     for (int trial = 0; trial < slopes; ++trial) {
       const double entry = coefficient.law(strain(test), strain(trial));
       if (entry == 0) continue;
-      Operator::Term term{test / dimension, trial / dimension,
-                          entry * system.setting.problem.thickness, {}};
+      Operator::Term term{
+          test / dimension, trial / dimension, entry * system.setting.problem.thickness, {}};
       for (int d = 0; d < system.axes(); ++d)
         term.matrix.at(d) = matrix(d, d == test % dimension, d == trial % dimension);
       product.terms.push_back(term);
@@ -231,10 +231,10 @@ std::vector<std::vector<Index>> find_interfaces(System& system) {
   add_new(system.accuracy.notes, exact.notes);
   for (std::size_t m = 0; m < regions.matched.size(); ++m) {
     if (regions.matched[m]) continue;
-    throw InputError(problem.sources(fmt::format("material[{}].where", m)),
-                     fmt::format("where = \"{}\" holds at no cell's centre; the grid spans {}",
-                                 problem.materials[m].where,
-                                 system.setting.geometry.describe_extent()));
+    throw InputError(
+        problem.sources(fmt::format("material[{}].where", m)),
+        fmt::format("where = \"{}\" holds at no cell's centre; the grid spans {}",
+                    problem.materials[m].where, system.setting.geometry.describe_extent()));
   }
 
   std::vector<std::vector<Index>> interfaces;

@@ -28,14 +28,16 @@ class Evaluator {
   Evaluator(const Modes& modes, Field which, const std::vector<double>& values)
       : modes_(modes), law_(modes.law()), quantity_(kind_of(which).quantity), values_(values) {
     if (std::ranges::count(separated_fields(modes.physics), which) == 0)
-      throw InputError(fmt::format("a separated solution of this physics has no {}", name_of(which)));
+      throw InputError(
+          fmt::format("a separated solution of this physics has no {}", name_of(which)));
     check_values(modes.parameters, values);
     weights_ = parameter_weights(-1);
   }
 
   bool on_nodes() const { return quantity_ == CellQuantity::value; }
   Index entries() const {
-    return on_nodes() ? law_.components() : entries_of(quantity_, law_.dimension, law_.components());
+    return on_nodes() ? law_.components()
+                      : entries_of(quantity_, law_.dimension, law_.components());
   }
 
   Factors read(int axis, double position) const {
@@ -92,7 +94,8 @@ class Evaluator {
       if (!on_nodes()) factors.slope = reading.slope.times(modes_.u.factors[axis]);
     }
     for (const Coefficient& part : modes_.material) {
-      if (needs_material()) factors.material.push_back(reading.data.times(part.field.factors[axis]));
+      if (needs_material())
+        factors.material.push_back(reading.data.times(part.field.factors[axis]));
     }
     return factors;
   }

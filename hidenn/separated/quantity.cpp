@@ -152,9 +152,9 @@ void Quantity::refuse(double value, const Place& place, const std::string& requi
                            stations_[d][place.at(d)].position);
     if (!text_.empty()) where += fmt::format(", from \"{}\",", text_);
   }
-  throw InputError(setting_->problem.sources(key_),
-                   fmt::format("{} = {}{} {}", key_.substr(key_.rfind('.') + 1), value, where,
-                               requirement));
+  throw InputError(
+      setting_->problem.sources(key_),
+      fmt::format("{} = {}{} {}", key_.substr(key_.rfind('.') + 1), value, where, requirement));
 }
 
 void Quantity::sign(int axis, std::vector<std::uint64_t>& signatures) const {
@@ -210,11 +210,11 @@ Spread Quantity::spread(const Box& box) const {
                                : std::abs(range.low) + std::abs(range.high);
     const double share = std::isfinite(range.width()) ? range.width() / against : 1;
     spread.greatest = std::max(spread.greatest, share);
-    spread.total += share;
+    if (node.axis >= 0) spread.along[node.axis] = std::max(spread.along[node.axis], share);
     spread.undecided = spread.undecided || jumps(node.step);
   });
-  // A branch that is not taken here may vary as it likes.
-  return intervals_[0].width() == 0 ? Spread{} : spread;
+  // A branch that is not taken here may vary as it likes, and a single point cannot be halved.
+  return intervals_[0].width() == 0 || std::ranges::max(spread.along) == 0 ? Spread{} : spread;
 }
 
 bool Quantity::has_oblique_jump() const {

@@ -23,8 +23,9 @@ std::array<int, 2> ends_of(int part, Index stations);
 
 /// What a quantity may do within a box, by interval arithmetic.
 struct Spread {
-  /// The widths of its steps, each over its width in the whole: the greatest and their sum.
-  double greatest = 0, total = 0;
+  /// The greatest width of any step, over its width in the whole; and of those along one axis.
+  double greatest = 0;
+  std::array<double, std::tuple_size_v<Place>> along{};
   /// Whether a comparison between several axes may go either way.
   bool undecided = false;
 };

@@ -7,6 +7,8 @@
 namespace fieldgrad::separated {
 namespace {
 
+constexpr double worth_checking = 1e8;  // Bytes.
+
 // A ramp, and noise so that no symmetry hides the residual from it.
 VectorXd fresh_factor(const System& system, int axis, int component, Index seed) {
   std::mt19937 random(seed * system.axes() + axis);
@@ -99,6 +101,10 @@ class Relaxation {
     const std::vector<Band>& bands = system_.whole.matrices[axis];
     const Index size = system_.lines[axis].size();
     const Index reach = std::ranges::max(bands, {}, &Band::reach).reach();
+    const auto bytes = static_cast<double>(size * count_ * count_ * (reach + 1)) * sizeof(double);
+    if (bytes > worth_checking && bytes > static_cast<double>(available_host_bytes()))
+      throw ResourceError("solving for these modes together takes " + describe_bytes(bytes) +
+                          ", which is more than is free; use fewer, or method = \"pgd\"");
     std::vector<Index> firsts(size * count_);
     for (Index row = 0; row < size * count_; ++row)
       firsts[row] = std::max<Index>(0, row / count_ - reach) * count_;

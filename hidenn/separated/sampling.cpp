@@ -59,7 +59,7 @@ Sampling::Sampling(const std::vector<const Quantity*>& quantities,
   if (has_array)
     refuse(fmt::format("its array has {} distinct combinations of slices, and the limit is {}",
                        with_commas(count_places(counts_)), with_commas(most_of_arrays)));
-  const Search found = search(quantities, extents);
+  const Search found = search(quantities);
   if (found.left.undecided)
     refuse("it jumps across a surface that is curved or oblique, and spans many cells");
   if (found.left.greatest > searched)
@@ -119,7 +119,8 @@ std::optional<Sum> Sampling::interpolate(const Function& of_classes, double thre
 Sum Sampling::separate(const Function& function, double scale, Index most_terms) const {
   const Function of_classes = [&](const Place& place) { return function(station_of(place)); };
   double largest = 0;
-  each_sample([&](const Place& place) { largest = std::max(largest, std::abs(of_classes(place))); });
+  each_sample(
+      [&](const Place& place) { largest = std::max(largest, std::abs(of_classes(place))); });
   if (largest == 0) return {};
   if (scale == 0) {
     for (const Place& place : std::span(independent_).first(independent_samples))

@@ -39,7 +39,8 @@ class Sampling {
   /// Calls `visit` with the classes of each sample.
   template <class Visit>
   void each_sample(const Visit& visit) const;
-  std::optional<Sum> interpolate(const Function& of_classes, double threshold, Index most_terms) const;
+  std::optional<Sum> interpolate(const Function& of_classes, double threshold,
+                                 Index most_terms) const;
   [[noreturn]] void refuse(const std::string& why) const;
 
   std::string subject_, source_;

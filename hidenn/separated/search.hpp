@@ -13,6 +13,6 @@ struct Search {
 
 /// Halves boxes, best first, by interval arithmetic. So it closes in on a feature of any width,
 /// which sampling would miss.
-Search search(const std::vector<const Quantity*>& quantities, const std::vector<Index>& extents);
+Search search(const std::vector<const Quantity*>& quantities);
 
 }  // namespace fieldgrad::separated

@@ -16,6 +16,7 @@ namespace {
 constexpr int usual_most_modes = 64;
 // A mode that gains less than this share of the energy holds only rounding.
 constexpr double negligible = 1e-15;
+constexpr std::size_t modes_ahead = 6;
 constexpr int most_moves = 8;
 
 struct Attempt {
@@ -31,6 +32,22 @@ double potential(const System& system, const Sum& u) {
   return system.whole.form(u, u) / 2 - dot(system.load, u);
 }
 
+// It is zero but for one node of each parameter.
+Sum at_node(const System& system, Sum sum, const Place& nodes) {
+  for (int d = system.dimension(); d < sum.axes(); ++d) {
+    MatrixXd& factor = sum.factors[d];
+    factor.topRows(nodes.at(d)).setZero();
+    factor.bottomRows(factor.rows() - 1 - nodes.at(d)).setZero();
+  }
+  return sum;
+}
+
+Sum at_middle(const System& system, const Sum& sum) {
+  Place middle{};
+  for (int d = 0; d < system.axes(); ++d) middle.at(d) = system.lines[d].size() / 2;
+  return at_node(system, sum, middle);
+}
+
 // What errors are measured against: the energy of the gradient, which does not depend on where the
 // temperature's scale starts. Uniform terms would add only rounding to it, and set its floor.
 double size_of(const System& system, const Sum& u) {
@@ -44,6 +61,17 @@ double size_of(const System& system, const Sum& u) {
   }
   return std::max(system.stiffness.form(varying, varying),
                   1e-20 * system.stiffness.form(rough, rough));
+}
+
+// The worst over the parameters' values. Where the solution vanishes, rounding has no say.
+double mode_error(const System& system, const ErrorEstimate& estimate, const Sum& u,
+                  const std::vector<Sum>& next) {
+  const VectorXd squared = estimate.squared(u, next);
+  VectorXd sizes(squared.size());
+  for (Index n = 0; n < sizes.size(); ++n)
+    sizes[n] = size_of(system, at_node(system, u, estimate.points()[n]));
+  if (squared.isZero(0)) return 0;
+  return std::sqrt(squared.cwiseQuotient(sizes.cwiseMax(1e-12 * sizes.maxCoeff())).maxCoeff());
 }
 
 // What Chebyshev's points miss between them is taken to be as large as their highest polynomials.
@@ -88,11 +116,18 @@ Attempt find_modes(const Problem& problem, const SeparatedOptions& options,
       throw ConvergenceError("the energy is past the range of numbers; use other units");
     if (size > 0) shown = std::sqrt(std::abs(gain) / size);
     const bool last = found.modes == most || gain <= negligible * size;
-    // The next mode's gain is a lower bound on the squared error, and far cheaper than the estimate.
+    // The next mode's gain is a lower bound on the squared error, and far cheaper than the
+    // estimate.
     if (last || (found.modes == batch_end && gain <= aim * aim * size)) {
       size = size_of(system, u);
-      const double squared = estimate.squared(u, richer.from(u.terms()));
-      found.mode_error = squared == 0 ? 0 : std::sqrt(squared / size);
+      std::vector<Sum> next{richer.from(u.terms())};
+      for (Sum ahead = richer; next.size() < modes_ahead;) {
+        const Index first = ahead.terms();
+        add_mode(system, ahead);
+        improve(ahead, first, 0, options.settled);
+        next.push_back(ahead.from(first));
+      }
+      found.mode_error = mode_error(system, estimate, u, next);
       found.parameter_error = parameter_error(system, u, size);
       // More modes do not help what is rough in a parameter.
       if (last || found.error() <= aim || found.mode_error < found.parameter_error / 4) break;
@@ -122,7 +157,8 @@ void move_nodes(Attempt& best, const Problem& problem, const SeparatedOptions& o
     for (std::size_t d = 0; d < nodes.size(); ++d) {
       const Line& line = best.system->lines[d];
       nodes[d] = line.nodes() + step * (nodes[d] - line.nodes());
-      folded = folded || Line(nodes[d], options.basis, line.breaks(), least_points(true)).is_folded();
+      folded =
+          folded || Line(nodes[d], options.basis, line.breaks(), least_points(true)).is_folded();
     }
     Attempt trial = folded ? Attempt{} : find_modes(problem, options, nodes, timings);
     const double gain = folded ? 0 : energy - potential(*trial.system, trial.u);
@@ -137,16 +173,6 @@ void move_nodes(Attempt& best, const Problem& problem, const SeparatedOptions& o
     gained += gain;
     if (gain < 1e-3 * gained) break;
   }
-}
-
-// It is zero but for the middle value of each parameter.
-Sum at_middle(const System& system, Sum sum) {
-  for (int d = system.dimension(); d < sum.axes(); ++d) {
-    MatrixXd& factor = sum.factors[d];
-    factor.topRows(factor.rows() / 2).setZero();
-    factor.bottomRows(factor.rows() / 2).setZero();
-  }
-  return sum;
 }
 
 Sum uniform(const System& system, int component) {
@@ -218,10 +244,10 @@ SeparatedSolution solve_separated(const Problem& problem, const SeparatedOptions
   solution.mode_error = found.mode_error;
   solution.data_error = system.accuracy.error;
   solution.parameter_error = found.parameter_error;
-  solution.model = SeparatedModel(std::make_shared<Modes>(
-      Modes{problem.physics, system.setting.geometry.grid(), options.basis, options.move_nodes,
-            options.parameters, system.lines, found.u, found.modes, system.material, found.error(),
-            converged}));
+  solution.model = SeparatedModel(
+      std::make_shared<Modes>(Modes{problem.physics, system.setting.geometry.grid(), options.basis,
+                                    options.move_nodes, options.parameters, system.lines, found.u,
+                                    found.modes, system.material, found.error(), converged}));
   return solution;
 }
 

@@ -33,7 +33,8 @@ void put(Archive& archive, const std::string& name, const Sum& sum) {
 
 class Reader {
  public:
-  explicit Reader(const std::filesystem::path& file) : file_(file), archive_(read_model(file, kind)) {}
+  explicit Reader(const std::filesystem::path& file)
+      : file_(file), archive_(read_model(file, kind)) {}
 
   Modes read() const {
     const VectorXd settings = matrix("settings", 11, 1);
@@ -84,7 +85,8 @@ class Reader {
     const NdArray& array = found->second;
     if (rows < 0) rows = array.shape()[1];
     expect(array.shape() == Shape{columns, rows}, name);
-    return MatrixXd::NullaryExpr(rows, columns, [&](Index i, Index j) { return array[j * rows + i]; });
+    return MatrixXd::NullaryExpr(rows, columns,
+                                 [&](Index i, Index j) { return array[j * rows + i]; });
   }
 
   void read_axis(int axis, Modes& modes) const {
@@ -136,7 +138,9 @@ SeparatedModel SeparatedModel::load(const std::filesystem::path& file) {
 void SeparatedModel::save(const std::filesystem::path& file) const {
   using separated::list_of;
   const separated::Modes& own = *modes_;
-  const auto numbers = [](auto... each) { return list_of(std::array{static_cast<double>(each)...}); };
+  const auto numbers = [](auto... each) {
+    return list_of(std::array{static_cast<double>(each)...});
+  };
   Archive archive;
   archive.arrays["settings"] =
       numbers(own.law().solid, own.grid.dimension(), own.basis.order,

@@ -182,7 +182,8 @@ Sum reaction_probe(const System& system, int fix, int component) {
   }
   // (1 - ramps) others + (1 - own) (earlier - others)
   Sum probe;
-  const auto add = [&](std::vector<VectorXd> product, const std::vector<VectorXd>& mask, double sign) {
+  const auto add = [&](std::vector<VectorXd> product, const std::vector<VectorXd>& mask,
+                       double sign) {
     for (int d = 0; d < system.axes(); ++d) product[d].array() *= mask[d].array();
     product[0] *= sign;
     probe.add(product, component);

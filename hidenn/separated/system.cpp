@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "hidenn/separated/modes.hpp"
+#include "kernels/text.hpp"
 #include "model/composition.hpp"
 
 namespace fieldgrad::separated {
@@ -11,6 +12,7 @@ namespace {
 
 // The error is found as a difference of sums of squares, so half the digits are lost.
 constexpr double least_tolerance = 1e-6;
+constexpr Index most_cells = 100'000;
 constexpr int most_modes = 256;
 // The share of the tolerance that materials and loads may take.
 constexpr double data_share = 0.1;
@@ -24,7 +26,8 @@ void check_choices(const Problem& problem, const SeparatedOptions& options) {
            "a separated solution is for \"heat\" and \"elasticity\"; leave out [basis] modes and "
            "tolerance");
   if (options.modes && (*options.modes < 1 || *options.modes > most_modes))
-    refuse("basis.modes", fmt::format("modes = {} must be from 1 to {}", *options.modes, most_modes));
+    refuse("basis.modes",
+           fmt::format("modes = {} must be from 1 to {}", *options.modes, most_modes));
   if (options.tolerance && !(*options.tolerance >= least_tolerance && *options.tolerance < 1))
     refuse("basis.tolerance",
            fmt::format("tolerance = {} must be below 1, and at least {}, below which rounding "
@@ -47,6 +50,12 @@ System::System(const Problem& problem, const SeparatedOptions& its_options,
       accuracy{data_share * options.tolerance.value_or(usual_tolerance)} {
   const Grid& grid = setting.geometry.grid();
   check_choices(problem, options);
+  if (std::ranges::max(grid.cells) > most_cells)
+    throw InputError(
+        problem.sources("grid.cells"),
+        fmt::format("a separated solution takes at most {} cells along an axis, beyond "
+                    "which rounding spoils it; use fewer, and [basis] order",
+                    with_commas(most_cells)));
   check(options.basis, grid.cells, problem.sources);
   law = plan_storage(problem, grid.dimension(), problem.physics != Physics::heat).law;
   if (options.progress) accuracy.activity = [this] { options.progress({"separating", 0, 1}); };
@@ -55,8 +64,9 @@ System::System(const Problem& problem, const SeparatedOptions& its_options,
   const std::vector<std::vector<Index>> interfaces = find_interfaces(*this);
   for (int d = 0; d < dimension(); ++d) {
     const auto even = [&](Index n) { return unmoved(d, n, 0).position; };
-    lines.emplace_back(nodes.empty() ? VectorXd(VectorXd::NullaryExpr(grid.cells[d] + 1, even)) : nodes[d],
-                       options.basis, interfaces[d], least_points(options.move_nodes));
+    lines.emplace_back(
+        nodes.empty() ? VectorXd(VectorXd::NullaryExpr(grid.cells[d] + 1, even)) : nodes[d],
+        options.basis, interfaces[d], least_points(options.move_nodes));
     pinned[d].insert(interfaces[d].begin(), interfaces[d].end());
     pinned[d].insert({0, grid.cells[d]});
   }
@@ -97,7 +107,8 @@ void System::pin(const Quantity& quantity, const std::string& key) {
     pinned[d].insert(quantity.jump_nodes(d).begin(), quantity.jump_nodes(d).end());
 }
 
-std::vector<int> sides_of(const Selection& selection, const std::string& key, const System& system) {
+std::vector<int> sides_of(const Selection& selection, const std::string& key,
+                          const System& system) {
   std::vector<std::string> names;
   for (int side = 0; side < 2 * system.dimension(); ++side)
     names.push_back(fmt::format("{}{}", "xyz"[side / 2], side % 2 == 0 ? "min" : "max"));

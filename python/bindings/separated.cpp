@@ -78,9 +78,9 @@ void bind_separated(nb::module_& module) {
                 unlocked([&] { return own.sample(field_at(own, field), coordinates, values); }));
           },
           view)
-      .def("draw", [](const Model& own, std::size_t field, const fs::path& file,
-                      const std::string& title,
-                      const Values& values) { own.draw(field_at(own, field), file, title, values); });
+      .def("draw",
+           [](const Model& own, std::size_t field, const fs::path& file, const std::string& title,
+              const Values& values) { own.draw(field_at(own, field), file, title, values); });
   module.def("solve_separated", &solve);
 }
 

@@ -46,7 +46,8 @@ TEST_F(SeparatedProgram, WritesProbesSlicesAndAModelThatPredicts) {
 
   const std::string table = call("predict out/model.safetensors x=0.5 y=0 z=0.3 k=1,5").out;
   EXPECT_THAT(table, testing::StartsWith("x,y,z,k,temperature,heat_flux_x,"));
-  const auto rows = parse_numbers<double>(text_after(table, "d_temperature_d_k\n").value(), ",\n").value();
+  const auto rows =
+      parse_numbers<double>(text_after(table, "d_temperature_d_k\n").value(), ",\n").value();
   ASSERT_EQ(rows.size(), 24U);
   EXPECT_NEAR(rows[12 + 4], 0.125 / 5, 1e-6);
   EXPECT_NEAR(rows[12 + 11], -0.125 / 25, 1e-6);

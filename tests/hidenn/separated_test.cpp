@@ -26,14 +26,15 @@ Problem poisson(int dimension, Index cells, const Value& source = 1) {
 }
 
 Problem cooled_block(const Value& core = 20, const Value& film = 3) {
-  return {.physics = Physics::heat,
-          .grid = {{14, 11, 9}, {0.1, 0.12, 0.08}, {-0.2, 0, 1}},
-          .materials = {{.conductivity = "1 + x * y / 2"},
-                        {.where = "x > 0.3 && x < 0.8 && y < 0.5 && z > 1.3", .conductivity = core}},
-          .fixes = {{.on = "xmin", .temperature = "300 + y * z"}},
-          .loads = {{.on = where("z < 1.01 && x > 0.5 && y < 0.9"), .flux = "4 + x"},
-                    {.on = {"xmax", "zmax"}, .convection = Convection{film, "295 + y"}},
-                    {.source = "5 * exp(-4 * (x - y)^2)"}}};
+  return {
+      .physics = Physics::heat,
+      .grid = {{14, 11, 9}, {0.1, 0.12, 0.08}, {-0.2, 0, 1}},
+      .materials = {{.conductivity = "1 + x * y / 2"},
+                    {.where = "x > 0.3 && x < 0.8 && y < 0.5 && z > 1.3", .conductivity = core}},
+      .fixes = {{.on = "xmin", .temperature = "300 + y * z"}},
+      .loads = {{.on = where("z < 1.01 && x > 0.5 && y < 0.9"), .flux = "4 + x"},
+                {.on = {"xmax", "zmax"}, .convection = Convection{film, "295 + y"}},
+                {.source = "5 * exp(-4 * (x - y)^2)"}}};
 }
 
 Problem bracket() {
@@ -58,7 +59,9 @@ Problem plate(Plane plane) {
   return problem;
 }
 
-Solution full(const Problem& problem) { return solve(problem, Device::cpu(), {.tolerance = 1e-10}); }
+Solution full(const Problem& problem) {
+  return solve(problem, Device::cpu(), {.tolerance = 1e-10});
+}
 
 double true_error(const SolveFigures& found, const SolveFigures& exact) {
   return std::sqrt((found.potential_energy - exact.potential_energy) / exact.strain_energy);
@@ -88,11 +91,11 @@ TEST(Separated, ErrorsAgainstTheNumberOfModesMatchAnIndependentImplementation) {
     const Solution exact = full(problem);
     EXPECT_NEAR(2 * exact.strain_energy, column < 2 ? 0.0351314644 : 0.0201574135, 1e-10);
     for (const auto& [modes, row] : table) {
-      const SeparatedSolution found =
-          solve_separated(problem, {.modes = modes,
-                                    .method = column % 2 == 0 ? Decomposition::pgd : Decomposition::td,
-                                    .sweeps = 500,
-                                    .settled = 1e-10});
+      const SeparatedSolution found = solve_separated(
+          problem, {.modes = modes,
+                    .method = column % 2 == 0 ? Decomposition::pgd : Decomposition::td,
+                    .sweeps = 500,
+                    .settled = 1e-10});
       const double error = true_error(found, exact);
       const double expected = row.at(column);
       SCOPED_TRACE(testing::Message() << "column " << column << ", modes " << modes);
@@ -108,7 +111,8 @@ TEST(Separated, ErrorsAgainstTheNumberOfModesMatchAnIndependentImplementation) {
 }
 
 TEST(Separated, MatchesTheFullGridWithinItsEstimate) {
-  for (const Problem& problem : {cooled_block(), bracket(), plate(Plane::stress), plate(Plane::strain)}) {
+  for (const Problem& problem :
+       {cooled_block(), bracket(), plate(Plane::stress), plate(Plane::strain)}) {
     const Solution exact = full(problem);
     for (const int modes : {1, 3, 6}) {
       const SeparatedSolution rough = solve_separated(problem, {.modes = modes});
@@ -118,9 +122,10 @@ TEST(Separated, MatchesTheFullGridWithinItsEstimate) {
     const SeparatedSolution found = solve_separated(problem, {.tolerance = 1e-3});
     EXPECT_LT(found.error, 1e-3);
     EXPECT_NEAR(found.potential_energy, exact.potential_energy, 1e-4 * exact.strain_energy);
-    // The maximum principle does not hold a field's error to the energy's, but near it.
+    // The tolerance is in energy, which weighs soft cells less than these norms do.
     for (const Field field : separated_fields(problem.physics))
-      EXPECT_LT(difference(found.model.sample(field, {}), exact.field(field)), 2e-3) << name_of(field);
+      EXPECT_LT(difference(found.model.sample(field, {}), exact.field(field)), 2e-3)
+          << name_of(field);
     const auto near = [](const std::vector<double>& values) {
       return testing::Pointwise(testing::DoubleNear(1e-4), values);
     };
@@ -140,15 +145,14 @@ TEST(Separated, TakesImagesArraysAndValuesOnSidesThatMeet) {
   std::vector<double> source(13 * 10);
   for (int n = 0; n < 12 * 9; ++n) labels[n] = n % 12 > 4 && n / 12 < 6 ? 1 : 0;
   for (int n = 0; n < 13 * 10; ++n) source[n] = std::sin(n * n);
-  const Problem problem{
-      .physics = Physics::heat,
-      .grid = {.spacing = {0.1}},
-      .image = NdArray({9, 12}, labels),
-      .materials = {{.label = {0}, .conductivity = 1},
-                    {.label = {1}, .conductivity_tensor = {{4, 1}, {1, 2}}}},
-      .fixes = {{.on = "ymin", .temperature = "sin(x)"},
-                {.on = {"xmin", "xmax"}, .temperature = "sin(x + x * y) + y"}},
-      .loads = {{.source = NdArray({10, 13}, source)}}};
+  const Problem problem{.physics = Physics::heat,
+                        .grid = {.spacing = {0.1}},
+                        .image = NdArray({9, 12}, labels),
+                        .materials = {{.label = {0}, .conductivity = 1},
+                                      {.label = {1}, .conductivity_tensor = {{4, 1}, {1, 2}}}},
+                        .fixes = {{.on = "ymin", .temperature = "sin(x)"},
+                                  {.on = {"xmin", "xmax"}, .temperature = "sin(x + x * y) + y"}},
+                        .loads = {{.source = NdArray({10, 13}, source)}}};
   const Solution exact = full(problem);
   const SeparatedModel model = solve_separated(problem, {.tolerance = 1e-5}).model;
   EXPECT_LT(difference(model.sample(Field::heat_flux, {}), exact.field(Field::heat_flux)), 1e-5);
@@ -165,7 +169,8 @@ TEST(Separated, FindsNarrowLoadsAndSmallInclusionsAmongBillionsOfCells) {
 
   Problem speck = poisson(3, 2000);
   speck.materials.push_back(
-      {.where = "(x + y - 0.9005)^2 + (x - y - 0.23)^2 + (z - 0.70025)^2 < 1e-8", .conductivity = 9});
+      {.where = "(x + y - 0.9005)^2 + (x - y - 0.23)^2 + (z - 0.70025)^2 < 1e-8",
+       .conductivity = 9});
   EXPECT_EQ(check_separated(speck, {}).material_terms, 2);
 }
 
@@ -174,7 +179,8 @@ TEST(Separated, ConvolutionFactorsHaveTheirOrderAndKeepKinksAtInterfaces) {
   const auto error = [](int order, Index cells) {
     const double exact = std::pow(std::numbers::pi, 2) / 4;
     const Problem problem = poisson(2, cells, "2 * pi^2 * sin(pi * x) * sin(pi * y)");
-    return std::sqrt(solve_separated(problem, {.basis = {order}, .modes = 3}).potential_energy / exact + 1);
+    return std::sqrt(
+        solve_separated(problem, {.basis = {order}, .modes = 3}).potential_energy / exact + 1);
   };
   EXPECT_NEAR(std::log2(error(0, 16) / error(0, 32)), 1, 0.02);
   EXPECT_GT(std::log2(error(2, 16) / error(2, 32)), 2);
@@ -191,9 +197,11 @@ TEST(Separated, MovingNodesLowersTheTrueErrorAndKeepsInterfaces) {
   for (const int order : {0, 2}) {
     Problem problem = poisson(2, 400, "exp(-((x - 0.3)^2 + (y - 0.6)^2) / 0.03^2)");
     problem.materials.push_back({.where = "x > 0.75", .conductivity = 5});
-    const double exact = solve_separated(problem, {.basis = {3}, .tolerance = 1e-4}).potential_energy;
+    const double exact =
+        solve_separated(problem, {.basis = {3}, .tolerance = 1e-4}).potential_energy;
     problem.grid = {{32, 32}, {1.0 / 32}};
-    const SeparatedSolution moved = solve_separated(problem, {.basis = {order}, .move_nodes = true});
+    const SeparatedSolution moved =
+        solve_separated(problem, {.basis = {order}, .move_nodes = true});
     EXPECT_GT(moved.potential_energy, exact);
     EXPECT_LT(moved.potential_energy - exact, (*moved.unmoved_energy - exact) / 4);
     EXPECT_EQ(moved.model.nodes(0)[24], 0.75);
@@ -204,24 +212,38 @@ TEST(Separated, OneSavedModelGivesEachParameterValueAndItsDerivatives) {
   Problem problem = cooled_block("k", "h");
   problem.fixes[0].temperature = "300 + t * y * z";
   const ScratchFolder folder;
-  solve_separated(problem, {.tolerance = 1e-2, .parameters = {{"k", 1, 20}, {"h", 2, 4}, {"t", -1, 1}}})
+  solve_separated(problem, {.modes = 40, .parameters = {{"k", 1, 20}, {"h", 2, 4}, {"t", -1, 1}}})
       .model.save(folder / "model.safetensors");
   const SeparatedModel model = SeparatedModel::load(folder / "model.safetensors");
   for (const std::vector<double>& values : Matrix{{1, 4, -1}, {7.3, 2.2, 0.4}}) {
     Problem one = cooled_block(values[0], values[1]);
     one.fixes[0].temperature = "300 + " + std::to_string(values[2]) + " * y * z";
-    // The tolerance is for the mean over all values; at a corner of the ranges it is a few times that.
-    EXPECT_LT(difference(model.sample(Field::heat_flux, {}, values), full(one).field(Field::heat_flux)), 2e-2);
+    const NdArray flux = model.sample(Field::heat_flux, {}, values);
+    EXPECT_LT(difference(flux, full(one).field(Field::heat_flux)), std::min(model.error(), 2e-2));
   }
   EXPECT_THAT([&] { model.sample(Field::temperature, {}, {0.9, 3, 0}); },
               ThrowsMessage<InputError>(HasSubstr("k = 0.9 is outside")));
+}
+
+TEST(Separated, TheErrorHoldsAtTheEndOfARangeThatHasLittleOfTheEnergy) {
+  const auto problem = [](const Value& right) {
+    Problem two = poisson(2, 24);
+    two.materials = {{.conductivity = right}, {.where = "x < 0.1", .conductivity = 10}};
+    return two;
+  };
+  const SeparatedModel model =
+      solve_separated(problem("k"), {.modes = 3, .parameters = {{"k", 1e-3, 1e3}}}).model;
+  const NdArray exact = full(problem(1e3)).field(Field::temperature_gradient);
+  EXPECT_LT(difference(model.sample(Field::temperature_gradient, {}, {1e3}), exact), model.error());
 }
 
 TEST(Separated, DerivativesMatchDifferences) {
   Problem problem = plate(Plane::strain);
   problem.materials[0] = {.E = "e", .nu = "n"};
   const SeparatedModel model =
-      solve_separated(problem, {.basis = {2}, .modes = 3, .parameters = {{"e", 10, 90}, {"n", 0.1, 0.4}}}).model;
+      solve_separated(problem,
+                      {.basis = {2}, .modes = 3, .parameters = {{"e", 10, 90}, {"n", 0.1, 0.4}}})
+          .model;
   const NdArray points({2, 2}, std::vector{3.1, 0.5, 17.2, 1.3});
   for (const Field field : separated_fields(Physics::elasticity)) {
     for (const std::vector<double>& values : {model.middle(), {71.0, 0.13}}) {
@@ -245,7 +267,8 @@ TEST(Separated, UniformSolutionsConverge) {
   EXPECT_EQ(solve_separated(problem, {}).model.modes(), 0);
   problem.fixes.clear();
   problem.loads = {{.on = {"xmin", "ymax"}, .convection = Convection{7, 293.15}}};
-  EXPECT_NEAR(solve_separated(problem, {}).model.slice(Field::temperature, 2, 0.3)[77], 293.15, 1e-9);
+  EXPECT_NEAR(solve_separated(problem, {}).model.slice(Field::temperature, 2, 0.3)[77], 293.15,
+              1e-9);
 }
 
 TEST(Separated, RefusesWhatItCannotDoWithTheReason) {
@@ -253,7 +276,8 @@ TEST(Separated, RefusesWhatItCannotDoWithTheReason) {
                           const SeparatedOptions& options = {}) {
     Problem problem = poisson(3, 400);
     change(problem);
-    EXPECT_THAT([&] { solve_separated(problem, options); }, ThrowsMessage<InputError>(HasSubstr(reason)));
+    EXPECT_THAT([&] { solve_separated(problem, options); },
+                ThrowsMessage<InputError>(HasSubstr(reason)));
   };
   const auto with = [](const Material& material) {
     return [material](Problem& p) { p.materials.push_back(material); };
@@ -263,7 +287,8 @@ TEST(Separated, RefusesWhatItCannotDoWithTheReason) {
   refused(with({.where = "x < 0.5", .is_void = true}), "no void");
   refused(with({.where = "x > 2", .conductivity = 2}), "holds at no cell");
   refused(with({.conductivity = "k"}), "must be positive", {.parameters = {{"k", 0, 1}}});
-  refused(with({.where = "x < a", .conductivity = 2}), "cannot use the parameter a", {.parameters = {{"a", 0, 1}}});
+  refused(with({.where = "x < a", .conductivity = 2}), "cannot use the parameter a",
+          {.parameters = {{"a", 0, 1}}});
   refused([](Problem& p) { p.loads[0].source = "abs(x - y) * z"; }, "source will not separate");
   refused([](Problem& p) { p.fixes[0].on = where("x < 0.1"); }, "only on whole sides");
   refused([](Problem& p) { p.fixes.push_back({.on = "ymax", .temperature = "x"}); }, "contradicts");
@@ -271,8 +296,9 @@ TEST(Separated, RefusesWhatItCannotDoWithTheReason) {
   refused([](Problem&) {}, "cannot name a parameter", {.parameters = {{"sin", 0, 1}}});
 
   EXPECT_THROW(solve_separated(poisson(3, 20), {.modes = 2, .tolerance = 1e-4}), ConvergenceError);
-  EXPECT_THAT([] { solve_separated(poisson(2, 20, "a < 0.3 ? 1 : 2"), {.parameters = {{"a", 0, 1}}}); },
-              ThrowsMessage<ConvergenceError>(HasSubstr("not smooth enough")));
+  EXPECT_THAT(
+      [] { solve_separated(poisson(2, 20, "a < 0.3 ? 1 : 2"), {.parameters = {{"a", 0, 1}}}); },
+      ThrowsMessage<ConvergenceError>(HasSubstr("not smooth enough")));
 }
 
 }  // namespace

@@ -10,6 +10,7 @@ import fieldgrad as fg
 import numpy as np
 
 SIDES = ["xmin", "xmax", "ymin", "ymax", "zmin", "zmax"]
+BASES: list[fg.keys.Basis] = [{"modes": 1}, {"modes": 4}, {"tolerance": 1e-2}, {"tolerance": 1e-3}]
 CORE = "x > 0.25 && x < 0.5 && y > 0.25 && y < 0.75 && z > 0.5 && z < 0.75"
 
 
@@ -37,7 +38,7 @@ def compare(name: str, problem: dict[str, Any]) -> None:
     start = time.perf_counter()
     full = fg.solve(problem, device="cpu")
     print(f"{name}: the full grid takes {time.perf_counter() - start:.2f} s")
-    for basis in [{"modes": 1}, {"modes": 4}, {"tolerance": 1e-2}, {"tolerance": 1e-3}]:
+    for basis in BASES:
         start = time.perf_counter()
         try:
             found = fg.solve(problem, basis=basis)

@@ -19,6 +19,12 @@ constexpr std::size_t least_samples = 20'000, independent_samples = 10'000;
 constexpr double searched = 0.5;
 constexpr double rounding = 4e-15;
 
+std::vector<VectorXd> ones(const std::vector<Index>& counts) {
+  std::vector<VectorXd> all(counts.size());
+  for (std::size_t d = 0; d < all.size(); ++d) all[d].setOnes(counts[d]);
+  return all;
+}
+
 }  // namespace
 
 Sampling::Sampling(const std::vector<const Quantity*>& quantities,
@@ -105,9 +111,8 @@ std::optional<Sum> Sampling::interpolate(const Function& of_classes, double thre
                                  ? cross(rest, counts_, threshold, most_terms)
                                  : cross(rest, counts_, samples_, threshold, most_terms);
     if (!sum) break;
-    std::vector<VectorXd> uniform;
-    for (const Index count : counts_)
-      uniform.emplace_back(VectorXd::Constant(count, uniform.empty() ? background : 1));
+    std::vector<VectorXd> uniform = ones(counts_);
+    uniform[0] *= background;
     sum->add(uniform);
     sum->tidy();
     if (!best || sum->terms() < best->terms()) best = sum;
@@ -147,8 +152,7 @@ Sum Sampling::separate(const Function& function, double scale, Index most_terms)
 
 // Axis by axis, each factor is the least of what the later axes' factors leave.
 std::pair<std::vector<VectorXd>, double> Sampling::envelope(const Function& function) const {
-  std::vector<VectorXd> factors;
-  for (const Index count : counts_) factors.emplace_back(VectorXd::Ones(count));
+  std::vector<VectorXd> factors = ones(counts_);
   const auto left = [&](const Place& place) {
     double value = function(station_of(place));
     for (std::size_t d = 0; d < factors.size(); ++d) value /= factors[d][place[d]];

@@ -109,9 +109,9 @@ void System::pin(const Quantity& quantity, const std::string& key) {
 
 std::vector<int> sides_of(const Selection& selection, const std::string& key,
                           const System& system) {
-  std::vector<std::string> names;
+  std::vector<std::string> names(2 * system.dimension());
   for (int side = 0; side < 2 * system.dimension(); ++side)
-    names.push_back(fmt::format("{}{}", "xyz"[side / 2], side % 2 == 0 ? "min" : "max"));
+    names[side] = fmt::format("{}{}", "xyz"[side / 2], side % 2 == 0 ? "min" : "max");
   const auto refuse = [&](const std::string& why) {
     throw InputError(system.setting.problem.sources(key),
                      fmt::format("{}; give any of {}", why, fmt::join(names, ", ")));

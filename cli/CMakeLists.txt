@@ -7,6 +7,7 @@ add_library(fieldgrad_cli OBJECT
   fit_output.cpp
   main.cpp
   output_folder.cpp
+  separated_tasks.cpp
   session.cpp
   summary.cpp
   terminal.cpp

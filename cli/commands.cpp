@@ -5,6 +5,7 @@
 #include "cli/classifier_tasks.hpp"
 #include "cli/design_tasks.hpp"
 #include "cli/fit_output.hpp"
+#include "cli/separated_tasks.hpp"
 #include "cli/summary.hpp"
 #include "cli/wave_tasks.hpp"
 #include "fieldgrad/io/gmsh.hpp"
@@ -45,6 +46,7 @@ Outline outline_of(const Job& job, const Device& device) {
 std::vector<fs::path> planned_files(const Job& job) {
   if (job.training) return planned_training_files();
   if (job.task == Task::optimize) return planned_design_files();
+  if (job.separated) return planned_separated_files(job);
   if (job.waves) return planned_wave_files(job);
   if (job.task == Task::homogenize) return {directional_name};
   std::vector<fs::path> names{vtk_name(job), picture_name(job.output), curve_name};
@@ -204,6 +206,7 @@ void run(const fs::path& file, const fs::path& output, const std::string& device
     Session session(file, output, device, planned_files);
     if (session.job.training) return run_training(session);
     if (session.job.task == Task::optimize) return run_design(session);
+    if (session.job.separated) return run_separated(session);
     session.job.waves ? run_waves(session) : Run(session).run();
   } catch (const ConvergenceError& error) {
     throw ConvergenceError(file.string() + ": " + error.what());
@@ -215,6 +218,7 @@ void check(const fs::path& file, const std::string& device_name) {
   const Job job = read_job(file);
   if (job.training) return check_training(job, device);
   if (job.task == Task::optimize) return check_design(job, device);
+  if (job.separated) return check_separated(job);
   if (job.waves) return check_waves(job, device);
   const Outline outline = outline_of(job, device);
   stop_if_interrupted();
@@ -223,6 +227,7 @@ void check(const fs::path& file, const std::string& device_name) {
 
 void predict(const fs::path& model, const std::vector<fs::path>& inputs,
              const std::string& device_name) {
+  if (SeparatedModel::is_in(model)) return tabulate(SeparatedModel::load(model), inputs);
   classify_files(read_design(model), inputs, open_device(device_name));
 }
 

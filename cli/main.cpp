@@ -45,8 +45,8 @@ int run_program(int count, char** arguments) {
       "predict", "Apply a trained model to new files, and print a CSV table");
   for (CLI::App* command : {run, check})
     command->add_option("problem", file, "The problem file (TOML)")->required();
-  predict->add_option("model", file, "What task = \"train\" has saved (.safetensors)")->required();
-  predict->add_option("inputs", inputs, "WAV files, or folders of them")->required();
+  predict->add_option("model", file, "What a run has saved (.safetensors)")->required();
+  predict->add_option("inputs", inputs, "WAV files or folders, or NAME=VALUE,VALUE...")->required();
   for (CLI::App* command : {run, check, predict}) {
     command->add_option("-d,--device", device, "Where to compute; auto takes a GPU if there is one")
         ->transform(CLI::IsMember({"auto", "cpu", "cuda"}, CLI::ignore_case));

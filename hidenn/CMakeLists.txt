@@ -21,3 +21,4 @@ target_sources(fieldgrad_core PRIVATE
   solver.cpp
   topology.cpp)
 add_subdirectory(basis)
+add_subdirectory(separated)

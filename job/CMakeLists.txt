@@ -10,6 +10,8 @@ add_library(fieldgrad_job OBJECT
   mesh_reader.cpp
   problem_reader.cpp
   result_json.cpp
+  separated_json.cpp
+  separated_reader.cpp
   survey_reader.cpp
   training_json.cpp
   training_reader.cpp)

@@ -153,6 +153,13 @@ Entry Entry::operator[](std::string_view key) const {
                fmt::format("{}{}{}", path_, path_.empty() ? "" : ".", key), std::string(key));
 }
 
+std::vector<std::string> Entry::keys() const {
+  std::vector<std::string> names;
+  if (!is_table()) return names;
+  for (const auto& [key, value] : *node_->as_table()) names.emplace_back(key.str());
+  return names;
+}
+
 Entry Entry::required(std::string_view key, std::string_view advice) const {
   Entry entry = (*this)[key];
   if (!entry)

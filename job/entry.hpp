@@ -44,6 +44,8 @@ class Entry {
   /// Refuses anything but a table with only these keys.
   const Entry& allow(const std::vector<std::string_view>& keys) const;
   Entry operator[](std::string_view key) const;
+  /// A table's, in alphabetical order. Anything else has none.
+  std::vector<std::string> keys() const;
   /// Refuses its absence.
   Entry required(std::string_view key, std::string_view advice) const;
 

@@ -37,7 +37,7 @@ void read_order(const Entry& basis, Job& job) {
   if (job.mesh) basis.refuse("is for a [grid]; on a mesh, leave it out");
   if (job.task != Task::solve && job.task != Task::optimize)
     basis.refuse(R"(is for task = "solve" or "optimize"; leave it out)");
-  job.basis = read_basis(basis.allow({"order", "patch", "dilation"}));
+  job.basis = read_basis(basis);
   check(job.basis, {}, job.problem.sources);
 }
 
@@ -151,7 +151,7 @@ Job read_job(const Statement& statement) {
               "boundary",  "cases",    "area",       "grid",      "mesh",
               "exact",     "material", "fix",        "load",      "solver",
               "output",    "measured", "experiment", "optimizer", "design",
-              "load_case", "basis"});
+              "load_case", "basis",    "parameters"});
   problem.physics = static_cast<Physics>(
       root.required("physics", "give one such as physics = \"elasticity\" above the first [table]")
           .choice(physics_names));
@@ -173,9 +173,11 @@ Job read_job(const Statement& statement) {
   for (const Entry& name : root["cases"].items())
     job.options.cases.push_back(lower_case(name.text()));
   read_mesh(root, reader, job);
-  read_order(root["basis"], job);
   read_solver(root["solver"], job);
-  read_output(root["output"], job);
+  if (!read_separated(root, reader, job)) {
+    read_order(root["basis"], job);
+    read_output(root["output"], job);
+  }
 
   for (const Entry& entry : root["material"].items())
     problem.materials.push_back(reader.material(entry));

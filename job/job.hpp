@@ -11,6 +11,7 @@
 #include "fieldgrad/fenn/identify.hpp"
 #include "fieldgrad/hidenn/adapt.hpp"
 #include "fieldgrad/hidenn/convolution.hpp"
+#include "job/separated_job.hpp"
 
 namespace fieldgrad {
 
@@ -67,6 +68,8 @@ struct Job {
   OutputChoice output;
   /// Every file and folder that was read.
   std::vector<std::filesystem::path> inputs;
+  /// If there is one, the problem is solved in separated form.
+  std::optional<SeparatedJob> separated;
 
   /// Calls `work` with the arguments that the library's tasks start with.
   template <class Work>

@@ -45,6 +45,9 @@ void read_survey(const Entry& root, ProblemReader& reader, Job& job);
 /// Reads all of `train`, with its recordings.
 void read_training(const Entry& root, ProblemReader& reader, Job& job);
 
+/// If [basis] has modes or a tolerance, reads it, [parameters] and [output], and returns true.
+bool read_separated(const Entry& root, ProblemReader& reader, Job& job);
+
 /// Each reads keys that several tasks have.
 void read_formats(const Entry& formats, Job& job);
 void read_fit_options(const Entry& optimizer, FitOptions& options);

@@ -10,6 +10,7 @@ target_sources(fieldgrad_core PRIVATE
   loads.cpp
   location.cpp
   mesh_shapes.cpp
+  parameters.cpp
   particles.cpp
   phases.cpp
   problem.cpp

@@ -8,6 +8,7 @@ nanobind_add_module(_native NB_SUPPRESS_WARNINGS
   bindings/design.cpp
   bindings/module.cpp
   bindings/operations.cpp
+  bindings/separated.cpp
   bindings/statement.cpp
   bindings/tasks.cpp)
 target_link_libraries(_native PRIVATE

@@ -39,6 +39,7 @@ add_executable(fieldgrad_tests
   cli/identify_test.cpp
   cli/mesh_test.cpp
   cli/program_test.cpp
+  cli/separated_test.cpp
   cli/waves_test.cpp
   design/optimize_test.cpp
   design/stl_test.cpp
@@ -50,7 +51,9 @@ add_executable(fieldgrad_tests
   fenn/convergence_test.cpp
   fenn/learning_test.cpp
   hidenn/adapt_test.cpp
+  hidenn/axis_test.cpp
   hidenn/convolution_test.cpp
+  hidenn/separated_test.cpp
   inverse/constants_test.cpp
   inverse/maps_test.cpp
   model/connectivity_test.cpp

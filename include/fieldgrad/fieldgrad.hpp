@@ -17,6 +17,7 @@
 #include "fieldgrad/fenn/solve.hpp"
 #include "fieldgrad/hidenn/adapt.hpp"
 #include "fieldgrad/hidenn/convolution.hpp"
+#include "fieldgrad/hidenn/separated.hpp"
 #include "fieldgrad/inverse/fields.hpp"
 #include "fieldgrad/io/gmsh.hpp"
 #include "fieldgrad/io/image.hpp"

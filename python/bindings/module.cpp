@@ -93,6 +93,7 @@ void bind_problems(nb::module_& module) {
       .def(nb::new_(&job_of))
       .def_prop_ro("task", [](const Job& job) { return name_of(job.task); })
       .def_prop_ro("physics", &physics_of)
+      .def_prop_ro("separated", [](const Job& job) { return job.separated.has_value(); })
       .def_prop_ro("mesh", [](const Job& job) { return job.mesh ? &job.mesh : nullptr; })
       .def_prop_ro("in_single",
                    [](const Job& job) {
@@ -131,4 +132,5 @@ NB_MODULE(_native, module) {
   bind_calls(module);
   bind_classifier(module);
   bind_design(module);
+  bind_separated(module);
 }

@@ -89,6 +89,9 @@ std::vector<Var> evaluate_on(WaveNetwork& network, Inputs& inputs, const Names& 
 
 Ports::Ports(const Job& job, bool components_first)
     : of_vectors_(components_first ? Layout::plain : Layout::components) {
+  if (job.separated)
+    throw UsageError(
+        "a network takes a basis of an order alone; for modes or a tolerance, call solve");
   if (job.waves) {
     add_waves(job.waves->survey);
     return;

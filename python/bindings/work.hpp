@@ -45,5 +45,6 @@ void bind_tasks(nb::module_& module);
 void bind_calls(nb::module_& module);
 void bind_classifier(nb::module_& module);
 void bind_design(nb::module_& module);
+void bind_separated(nb::module_& module);
 
 }  // namespace fieldgrad::python

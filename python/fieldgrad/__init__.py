@@ -12,6 +12,7 @@ from ._errors import ConvergenceError, Error, InputError, Note, ResourceError, U
 from ._native import version as __version__
 from ._networks import MeshNetwork, Network, UnitCell, VoxelNetwork, WaveNetwork
 from ._results import Adapted, Fields, Homogenized, Identified, Result, Simulated, Solution
+from ._separated import SeparatedModel, SeparatedSolution
 from ._tasks import adapt, gradient, homogenize, identify, read_image, simulate, solve
 
 __all__ = [
@@ -31,6 +32,8 @@ __all__ = [
     "Predictions",
     "ResourceError",
     "Result",
+    "SeparatedModel",
+    "SeparatedSolution",
     "Simulated",
     "Solution",
     "Sound",

@@ -14,6 +14,9 @@ from ._detached import DetachedFields, DetachedOutcome
 from ._errors import UsageError
 from .keys import Path
 
+if TYPE_CHECKING:
+    from ._separated import SeparatedModel
+
 
 def _with_arrays(value: Any) -> Any:
     first = value
@@ -151,6 +154,10 @@ class Solution(Fields, Result):
     apparent_conductivity: float
     statistics: list[dict[str, Any]]
     curve: list[dict[str, Any]]
+    # Of a separated solution.
+    model: "SeparatedModel"
+    modes: int
+    probes: dict[str, Array]
 
     def __init__(self, outcome: _native.Outcome) -> None:
         Fields.__init__(self, outcome.fields()[""])

@@ -9,6 +9,7 @@ from ._arrays import Array, plain, show
 from ._device import Device, opened
 from ._errors import ConvergenceError, UsageError
 from ._results import Adapted, Homogenized, Identified, Simulated, Solution
+from ._separated import SeparatedSolution
 from .keys import Path, Problem
 
 Base = Path | Mapping[str, Any] | None
@@ -43,7 +44,12 @@ def solve(
     Here and in every task, `problem` is a problem file or a dict of its keys. Keywords add to
     those keys, or replace them whole.
     """
-    outcome = _run(job_of("solve", problem, keys), device)
+    job = job_of("solve", problem, keys)
+    if job.separated:
+        solution = SeparatedSolution(job)
+        show(solution.notes, 2)
+        return solution
+    outcome = _run(job, device)
     if outcome.failure:
         error = ConvergenceError(outcome.failure)
         error.last_converged = Solution(outcome)

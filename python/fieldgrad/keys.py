@@ -117,6 +117,17 @@ class Solver(TypedDict, total=False):
     gauss_points: int
 
 
+class Basis(TypedDict, total=False):
+    order: int
+    patch: int
+    dilation: float
+    modes: int
+    tolerance: float
+    method: Literal["td", "pgd"]
+    move_nodes: bool
+    sweeps: int
+
+
 class Wavelet(TypedDict, total=False):
     ricker: float
     burst: float
@@ -197,6 +208,7 @@ class Optimizer(TypedDict, total=False):
 class Output(TypedDict, total=False):
     fields: str | Sequence[str]
     snapshots: int
+    probes: Data
 
 
 class Problem(TypedDict, total=False):
@@ -213,6 +225,8 @@ class Problem(TypedDict, total=False):
     fix: Tables[Fix]
     load: Tables[Load]
     solver: Table[Solver]
+    basis: Table[Basis]
+    parameters: Mapping[str, ArrayLike]
     exact: dict[str, Values]
     wave: Table[Wave]
     shot: Tables[Shot]

@@ -43,5 +43,24 @@ TEST_F(DesignTask, RefusesBadInputWithItsLine) {
   expect_refusal(replaced(beam(), "optimize", "solve"), "design is for task = \"optimize\"");
 }
 
+TEST_F(DesignProgram, TakesABasisAsSolveDoes) {
+  const std::string rod = R"(physics = "heat"
+area = 2
+grid = { cells = [4], spacing = 0.25 }
+basis = { order = 2 }
+material = { conductivity = 1 }
+fix = { on = ["xmin", "xmax"], temperature = 0 }
+load = { source = 12 }
+)";
+  const Outcome outcome = run(rod);
+  ASSERT_EQ(outcome.code, 0) << outcome.error;
+  EXPECT_NEAR(result()["potential_energy"], -12, 1e-9);
+  EXPECT_EQ(read_npy(folder / "out/temperature.npy").shape(), Shape{5});
+  EXPECT_THAT(run(replaced(rod, "order = 2", "order = 5")).error,
+              testing::HasSubstr("beam.toml:4: order = 5 needs at least 5 cells"));
+  EXPECT_THAT(run("task = 'homogenize'\n" + rod).error,
+              testing::HasSubstr("\"solve\" or \"optimize\""));
+}
+
 }  // namespace
 }  // namespace fieldgrad

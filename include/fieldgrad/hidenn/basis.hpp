@@ -4,7 +4,7 @@
 
 namespace fieldgrad {
 
-/// The shape functions along each axis of a grid: see [basis] in docs/problem-files.md.
+/// The shape functions along each axis of a grid: see docs/basis.md.
 struct Basis {
   /// The degree that C-HiDeNN's functions reproduce. Zero gives plain linear elements.
   int order = 0;

@@ -1,3 +1,4 @@
+#include "fieldgrad/io/npy.hpp"
 #include "tests/cli/program.hpp"
 
 namespace fieldgrad {
@@ -43,7 +44,7 @@ TEST_F(DesignTask, RefusesBadInputWithItsLine) {
   expect_refusal(replaced(beam(), "optimize", "solve"), "design is for task = \"optimize\"");
 }
 
-TEST_F(DesignProgram, TakesABasisAsSolveDoes) {
+TEST_F(DesignTask, TakesABasisAsSolveDoes) {
   const std::string rod = R"(physics = "heat"
 area = 2
 grid = { cells = [4], spacing = 0.25 }

@@ -96,3 +96,15 @@ def test_elastic_waves_and_stencils_have_gradients():
             torch.tensor(value, requires_grad=True),
             fast_mode=True,
         )
+
+
+def test_a_basis_has_gradients_for_its_planes():
+    network = fg.VoxelNetwork(plate(), basis={"order": 2}, solver={"tolerance": 1e-12})
+    nodes = fg.solve(plate(), basis={"order": 2}).grid
+    x = torch.arange(nodes["cells"][0] + 1, dtype=torch.float64) * nodes["spacing"][0]
+    assert torch.autograd.gradcheck(
+        lambda x: fgt.evaluate(network, ["potential_energy"], {"positions.x": x})[0],
+        x.requires_grad_(),
+    )
+    with pytest.raises(fg.UsageError, match="call solve"):
+        fg.VoxelNetwork(plate(), basis={"modes": 2})

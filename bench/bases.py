@@ -45,7 +45,8 @@ def run(program: str, problem: str, cells: int, basis: str) -> dict[str, Any]:
         folder = Path(name)
         (folder / "problem.toml").write_text(
             f'physics = "heat"\ngrid = {{cells = {[cells] * 3}, spacing = {1 / cells}}}\n{problem}'
-            f'output = {{{output}, formats = ["npy"]}}\nsolver = {{tolerance = 1e-8}}\n'
+            f'output = {{{output}, formats = ["npy"]}}\n'
+            + ("" if separated else "solver = {tolerance = 1e-8}\n")
             + (f"basis = {{{basis}}}\n" if basis else "")
         )
         command = [program, "run", str(folder / "problem.toml"), "--output", str(folder / "out")]

@@ -86,37 +86,26 @@ class Cell {
   }
 
   static void take_steps(const Device& device, const WaveRun<T>& run) {
-    const int kernel = 3 * static_cast<int>(run.lattice.cell) + run.lattice.dimension -
-                       (run.lattice.is_elastic() ? 2 : 1);
-    if constexpr (with_cuda) {
-      if (device.is_cuda()) {
-        using namespace cuda;
-        return std::array{run_steps<T, 1>,
-                          run_steps<T, 2>,
-                          run_steps<T, 3>,
-                          run_staggered<T, 1, false>,
-                          run_staggered<T, 2, false>,
-                          run_staggered<T, 3, false>,
-                          run_staggered<T, 2, true>,
-                          run_staggered<T, 3, true>}
-            .at(kernel)(device, run);
-      }
-    }
-    using namespace cpu;
-    std::array{run_steps<T, 1>,
-               run_steps<T, 2>,
-               run_steps<T, 3>,
-               run_staggered<T, 1, false>,
-               run_staggered<T, 2, false>,
-               run_staggered<T, 3, false>,
-               run_staggered<T, 2, true>,
-               run_staggered<T, 3, true>}
-        .at(kernel)(device, run);
+    std::array{take_steps_in<1>, take_steps_in<2>, take_steps_in<3>}.at(run.lattice.dimension - 1)(
+        device, run);
   }
 
   const WaveModel& model;
 
  private:
+  template <int D>
+  static void take_steps_in(const Device& device, const WaveRun<T>& run) {
+    constexpr bool solid = D > 1;
+    std::array kernels{cpu::run_steps<T, D>, cpu::run_staggered<T, D, false>,
+                       cpu::run_staggered<T, D, solid>};
+    if constexpr (with_cuda) {
+      if (device.is_cuda())
+        kernels = {cuda::run_steps<T, D>, cuda::run_staggered<T, D, false>,
+                   cuda::run_staggered<T, D, solid>};
+    }
+    kernels.at(static_cast<std::size_t>(run.lattice.cell))(device, run);
+  }
+
   StaggeredMedium medium() const {
     return {lattice_,
             weights_[0].data<double>(),

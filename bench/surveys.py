@@ -10,6 +10,7 @@ import statistics
 import sys
 import time
 from dataclasses import dataclass
+from typing import Any
 
 SPACING, FREQUENCY, DELAY = 4.0, 25.0, 0.04
 DENSITY = 2000.0
@@ -94,26 +95,29 @@ def deepwave_figures(survey: Survey, gradient: bool) -> dict[str, float]:
         for values in (velocity / 2, torch.full(shape, DENSITY)):
             medium.append(values.detach().requires_grad_(gradient))
 
-    def acoustic() -> torch.Tensor:
+    def acoustic() -> Any:
         wavelet = deepwave.wavelets.ricker(FREQUENCY, steps, survey.step, DELAY)
         amplitudes = wavelet.repeat(shots, 1, 1) / SPACING ** len(shape)
         return deepwave.scalar(
             velocity, SPACING, survey.step, amplitudes, sources, receivers, **common
         )[-1]
 
-    def elastic() -> torch.Tensor:
+    def elastic() -> Any:
         # It records velocities, which for the wavelet's integral are the wavelet's displacements.
         late = torch.arange(steps) * survey.step - DELAY
         integral = late * torch.exp(-((math.pi * FREQUENCY * late) ** 2))
-        return deepwave.elastic(
-            *deepwave.common.vpvsrho_to_lambmubuoyancy(*medium),
-            SPACING,
-            survey.step,
-            source_amplitudes_y=UNIT * integral.repeat(shots, 1, 1) / SPACING ** len(shape),
-            source_locations_y=sources,
-            receiver_locations_y=receivers,
-            **common,
-        )[-2] / UNIT
+        return (
+            deepwave.elastic(
+                *deepwave.common.vpvsrho_to_lambmubuoyancy(*medium),
+                SPACING,
+                survey.step,
+                source_amplitudes_y=UNIT * integral.repeat(shots, 1, 1) / SPACING ** len(shape),
+                source_locations_y=sources,
+                receiver_locations_y=receivers,
+                **common,
+            )[-2]
+            / UNIT
+        )
 
     times: list[float] = []
     while len(times) < 2 or (sum(times) < 5 and len(times) < 15):
@@ -129,7 +133,10 @@ def deepwave_figures(survey: Survey, gradient: bool) -> dict[str, float]:
     return {
         "seconds": statistics.median_low(times[1:]),
         "answer": float(answer),
-        "history_bytes": (12 if survey.elastic else 4) * shots * steps * math.prod(count + 40 for count in shape),
+        "history_bytes": (12 if survey.elastic else 4)
+        * shots
+        * steps
+        * math.prod(count + 40 for count in shape),
         "resident_bytes": 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss,
     }
 

@@ -1,6 +1,8 @@
 // SIMP: a cell's stiffness is floor + (1 - floor) density^3 of its material's.
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "design/structure.hpp"
 #include "design/updates.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
@@ -10,6 +12,7 @@
 namespace fieldgrad {
 namespace {
 
+constexpr double least_within = 0.75;
 // The threshold steepens between these steps, from 1, by the same factor in each.
 constexpr int first_steep_step = 20, last_steep_step = 90;
 constexpr double last_steepness = 32;
@@ -181,6 +184,15 @@ class Optimiser {
           "Much of the design is grey, so its surface stands for it poorly. Use the threshold, "
           "with a smaller filter radius or more cells.");
     }
+    const std::span density = result_.density.values<double>();
+    const auto within = static_cast<double>(
+        std::ranges::count_if(density, [](double value) { return value > 0.5; }));
+    if (const double share = within / std::reduce(density.begin(), density.end());
+        share < least_within)
+      result_.notes.push_back(fmt::format(
+          "The surface holds only {:.0f}% of the material, and may not join the loads to the "
+          "supports: members are thinner than the filter. Use more cells, or a larger volume.",
+          100 * share));
     const double in_floor = -result_.floor * sum(last.derivative).item() / last.compliance;
     if (model_.cases.front().problem.physics != Physics::heat && in_floor > too_much_in_floor) {
       result_.notes.push_back(fmt::format(

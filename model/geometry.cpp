@@ -46,7 +46,9 @@ std::vector<Index> resolve_cells(const Problem& problem) {
 void check_cells(const std::vector<Index>& cells, const std::string& source) {
   const std::string stated = fmt::format("cells = [{}]", fmt::join(cells, ", "));
   if (cells.size() != 2 && cells.size() != 3) {
-    throw InputError(source, stated + " must have two or three entries, in x, y, z order");
+    throw InputError(source, stated +
+                                 " must have two or three entries, in x, y, z order; one axis "
+                                 "needs a [mesh], or a [basis] with an order alone");
   }
   if (std::ranges::min(cells) < 1)
     throw InputError(source, stated + " must be at least 1 along each axis");

@@ -19,6 +19,10 @@ namespace {
 constexpr double telling_share = 0.9;
 
 void add_note(const BasisNetwork& network, const Basis& basis, std::vector<std::string>& notes) {
+  if (basis.order > 1)
+    std::erase_if(notes, [](const std::string& note) {
+      return note.find("in bending") != std::string::npos;
+    });
   for (int d = 0; d < network.grid().dimension(); ++d) {
     const std::vector<double> movable = network.movable(d).to_vector();
     const Index cells = network.grid().cells[d];

@@ -5,6 +5,7 @@
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
 #include "hidenn/basis/breaks.hpp"
+#include "hidenn/basis/grading.hpp"
 #include "kernels/cpu/parallel.hpp"
 
 namespace fieldgrad {
@@ -15,13 +16,12 @@ constexpr Index slab_slopes = 1'000'000, gpu_slab_slopes = 100'000'000;
 // Thinner ones would repeat much of their neighbours' work.
 constexpr Index thinnest_slab = 4;
 
-// A material's formula holds at each point, or the error would stay of second order.
 std::vector<Tensor> grading_of(const Problem& problem, const Body& body, const BasisSpace& space) {
   const MaterialProperty property = properties_of(problem, body.storage().law.solid)[0];
   std::vector<std::optional<Sampler>> samplers(problem.materials.size());
   for (const Phase& phase : body.phases()) {
     const Value& value = problem.materials[phase.material].*property.given;
-    if (value.expression() == nullptr) continue;
+    if (!is_graded(value)) continue;
     std::optional<Sampler>& sampler = samplers[phase.material];
     sampler.emplace(value, fmt::format("material[{}].{}", phase.material, property.name),
                     problem.sources, body.geometry(), SamplerOptions{.image = problem.image});

@@ -7,6 +7,7 @@
 #include "autodiff/operands.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
+#include "hidenn/basis/grading.hpp"
 #include "kernels/tensor/extremes.hpp"
 
 namespace fieldgrad {
@@ -47,7 +48,7 @@ BasisState::BasisState(std::shared_ptr<TapedBody> of,
   inputs = place_inputs(problem, grid.cell_shape(), grid.node_shape(), body->device, given);
   const std::vector<Given> of_materials = inputs_of(inputs, Slot::Part::material, law.solid);
   for (const Given& input : of_materials) {
-    if (!space->grading.empty() && value_at(problem, input.slot).expression() != nullptr)
+    if (!space->grading.empty() && is_graded(value_at(problem, input.slot)))
       throw UsageError(input.slot.key +
                        " is a formula, which a basis takes between the cells' centres too; give "
                        "the problem a number, or an array, to replace");

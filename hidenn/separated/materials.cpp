@@ -4,6 +4,7 @@
 #include <deque>
 #include <map>
 
+#include "hidenn/basis/grading.hpp"
 #include "hidenn/separated/system.hpp"
 #include "kernels/text.hpp"
 #include "model/composition.hpp"
@@ -118,7 +119,8 @@ class Constants {
         const std::string key = fmt::format("material[{}].{}", m, property.name);
         quantities.push_back(&values_.back().emplace_back(
             problem_.materials[m].*property.given, key, system.setting,
-            at_centres ? regions.centres : stations,
+            at_centres || !is_graded(problem_.materials[m].*property.given) ? regions.centres
+                                                                            : stations,
             SamplerOptions{.on_nodes = false, .image = problem_.image}));
         system.pin(*quantities.back(), key);
       }

@@ -13,6 +13,9 @@ namespace fieldgrad {
 namespace separated {
 namespace {
 
+// Where a parameter moves an edge, its polynomials fall slowly, and those beyond the last hold
+// more.
+constexpr double beyond_tail = 3;
 constexpr int usual_most_modes = 64;
 // A mode that gains less than this share of the energy holds only rounding.
 constexpr double negligible = 1e-15;
@@ -128,7 +131,7 @@ Attempt find_modes(const Problem& problem, const SeparatedOptions& options,
         next.push_back(ahead.from(first));
       }
       found.mode_error = mode_error(system, estimate, u, next);
-      found.parameter_error = parameter_error(system, u, size);
+      found.parameter_error = beyond_tail * parameter_error(system, u, size);
       // More modes do not help what is rough in a parameter.
       if (last || found.error() <= aim || found.mode_error < found.parameter_error / 4) break;
     }

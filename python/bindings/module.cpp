@@ -99,16 +99,13 @@ void bind_problems(nb::module_& module) {
                    [](const Job& job) {
                      return job.waves && job.waves->options.waves.precision == Type::float32;
                    })
-      .def(
-          "medium",
-          [](const Job& job) {
-            const Survey& survey = job.waves.value().survey;
-            nb::dict all;
-            for (const auto& [name, values] : medium_of(survey, resolved_grid(survey)))
-              all[name.c_str()] = nb::cast(to_numpy(values), view);
-            return all;
-          },
-          view);
+      .def("medium", [](const Job& job) {
+        const Survey& survey = job.waves.value().survey;
+        nb::dict all;
+        for (const auto& [name, values] : medium_of(survey, resolved_grid(survey)))
+          all[name.c_str()] = nb::cast(to_numpy(values), nb::rv_policy::reference);
+        return all;
+      });
 
   module.def(
       "read_image",

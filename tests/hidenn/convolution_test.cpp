@@ -78,6 +78,16 @@ TEST(Convolutions, KeepTheirOrderInAGradedMaterialAndAcrossAnInterface) {
   EXPECT_GT(error(16) / error(32), 14);
 }
 
+TEST(Convolutions, KeepABarrierWhoseFormulaJumpsWithinACell) {
+  const Problem wall{.physics = Physics::heat,
+                     .grid = {{20, 4}, {0.05}},
+                     .materials = {{.conductivity = "x > 0.51 && x < 0.54 ? 0.01 : 100"}},
+                     .fixes = {{.on = "xmin", .temperature = 1}, {.on = "xmax", .temperature = 0}}};
+  const double energy = 0.1 / (0.05 / 0.01 + 0.95 / 100);
+  EXPECT_NEAR(solve(wall, Basis{2}, cpu).strain_energy / energy, 1, 1e-6);
+  EXPECT_NEAR(solve_separated(wall, {.basis = {2}, .modes = 2}).strain_energy / energy, 1, 1e-6);
+}
+
 TEST(Convolutions, HoldAPartOfASideBetweenItsNodes) {
   Problem problem = poisson(12);
   problem.fixes = {{.on = where("y == 0 && x > 0.3 && x < 0.7"), .temperature = 0}};

@@ -107,4 +107,4 @@ def test_a_basis_has_gradients_for_its_planes():
         x.requires_grad_(),
     )
     with pytest.raises(fg.UsageError, match="call solve"):
-        fg.VoxelNetwork(plate(), basis={"modes": 2})
+        fg.VoxelNetwork(plate(solver=None), basis={"modes": 2})

@@ -31,8 +31,13 @@ class Slab {
     first_cell_ = at_.cells.count() / points.axes.back().cells * points.axes.back().first_cell;
     at_.constants = stiffness.constants.value().data<double>() + first_cell_;
     at_.constant_stride = stiffness.constants.shape()[1];
-    if (!stiffness.space->grading.empty())
-      at_.grading = stiffness.space->grading[index].data<double>();
+    const std::vector<Tensor>& grading = stiffness.space->grading;
+    at_.grading =
+        factors_
+            .emplace_back(grading.empty() ? Tensor::full(jacobians[0].device(), {sizes[0]}, 1)
+                                          : grading[index])
+            .data<double>();
+    at_.grading_pitch = grading.empty() ? 0 : sizes[0];
   }
 
   // Into `out`, which may be the slopes.
@@ -73,12 +78,20 @@ class Slab {
 }  // namespace
 
 Tensor BasisStiffness::product(const Tensor& u) const {
+  // On a CPU each thread takes a slab, whose arrays then stay in its own cache.
+  const Device on_host = u.device().host();
+  const auto& host = cpu::backend_of(on_host);
+  const Index count = std::ssize(space->slabs), at_once = u.device().is_cuda() ? 1 : host.threads();
   Var forces;
-  for (std::size_t n = 0; n < space->slabs.size(); ++n) {
-    const Slab slab(*this, n);
-    const std::vector<Var> slopes = slab.points.slopes(u);
-    slab.flux(slopes, slopes);
-    accumulate(forces, slab.points.spread(slopes, u.shape()));
+  for (Index first = 0; first < count; first += at_once) {
+    std::vector<Var> parts(std::min(at_once, count - first));
+    cpu::in_blocks(host, std::ssize(parts), 1, [&](Index n, Index /*end*/) {
+      const Slab slab(*this, first + n);
+      const std::vector<Var> slopes = slab.points.slopes(u);
+      slab.flux(slopes, slopes);
+      parts[n] = slab.points.spread(slopes, u.shape());
+    });
+    for (const Var& part : parts) accumulate(forces, part);
   }
   return forces.value();
 }

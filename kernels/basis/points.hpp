@@ -18,7 +18,7 @@ struct BandRows {
 /// Applies one along the middle axis of [outer][column][inner]. Each item is `run` entries of the
 /// inner axis, over (those, row, outer).
 struct ApplyBand {
-  static constexpr Index cpu_block = 256;
+  static constexpr Index cpu_block = 64;
   static constexpr int longest_run = 256;
   BandRows band;
   const double* in;
@@ -70,8 +70,9 @@ struct CellPoints {
   int each[3];
   /// For each axis and point: the length that it stands for, and one over the Jacobian.
   const double *lengths[3], *inverses[3];
-  /// Null, or a factor on the material at each point.
+  /// A factor on the material at each point. Rows are so far apart, which is zero if all are alike.
   const double* grading;
+  Index grading_pitch;
   /// [constant][cell], from the first of these cells.
   const double* constants;
   Index constant_stride;
@@ -81,7 +82,7 @@ struct CellPoints {
   FIELDGRAD_INLINE double read(const double* const* slopes, int x, int y, int z,
                                double (&gradient)[C][D], double (&inverse)[D]) const {
     const Index at = points.at(x, y, z);
-    double volume = grading != nullptr ? grading[at] : 1;
+    double volume = grading[(Index{z} * points.y + y) * grading_pitch + x];
     FIELDGRAD_UNROLL
     for (int d = 0; d < D; ++d) {
       const int n = d == 0 ? x : d == 1 ? y : z;

@@ -31,6 +31,7 @@ NdArray entry_of(const NdArray& array, Index index) {
 std::vector<std::pair<std::string, NdArray>> components_of(const NdArray& array, std::size_t axes) {
   if (array.shape().size() <= axes) return {{"", array}};
   std::vector<std::pair<std::string, NdArray>> parts;
+  parts.reserve(array.shape().back());
   for (Index c = 0; c < array.shape().back(); ++c)
     parts.emplace_back(std::string("_") + "xyz"[c], array.component(c));
   return parts;

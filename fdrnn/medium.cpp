@@ -285,6 +285,7 @@ Var by_channel(const Var& traces) {
   const Shape& shape = traces.shape();
   if (shape.size() < 4) return traces;
   std::vector<Var> parts;
+  parts.reserve(shape[3]);
   for (Index c = 0; c < shape[3]; ++c)
     parts.push_back(reshape(slice(traces, 3, c, c + 1), {shape[0], shape[1], shape[2]}));
   return reshape(concatenate(parts, 2), {shape[0], shape[1] * shape[3], shape[2]});
@@ -296,6 +297,7 @@ Var by_receiver(const Var& channels, int components) {
               samples = channels.shape()[2];
   const Var joined = reshape(channels, {shots, receivers, components * samples, 1});
   std::vector<Var> parts;
+  parts.reserve(components);
   for (Index c = 0; c < components; ++c)
     parts.push_back(slice(joined, 2, c * samples, (c + 1) * samples));
   return concatenate(parts, 3);

@@ -130,7 +130,7 @@ class Integrator {
     const Sampler sampler = sampler_of(value, slot);
     if (sampler.constant()) return Tensor::scalar(space_.device, *sampler.constant());
     const auto sample = [&](const std::vector<std::vector<double>>& places) -> Var {
-      return points.sample(space_.device, [&] { return sampler; }, places);
+      return points.sample(space_.device, [&] { return Sampler(sampler); }, places);
     };
     if (value.expression() == nullptr) return sample({});
 

@@ -63,7 +63,7 @@ class BasisSpace {
  public:
   /// Throws InputError for a problem that the basis does not suit.
   BasisSpace(const Problem& problem, const Body& body, const Supports& supports, const Basis& basis,
-             const Device& device);
+             const Device& on);
 
   /// Quadrature points on a side, by twice its axis plus one for the upper.
   PointSet side(int index) const;

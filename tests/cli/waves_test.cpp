@@ -84,8 +84,9 @@ receivers = { from = [0, 0], to = [400, 0], count = 5 }
   const std::string fit =
       "task = 'identify'\n" + replaced(solid, "1600", "{ unknown = 'constant', start = 1650 }");
   const std::string from_segy = fit + "measured = { traces = 'traces_y.sgy' }\n";
-  for (const std::string& text : {fit + "measured = { traces = 'traces.npy' }\n" + shots,
-                                  replaced(from_segy, "force", "direction = [0, 1], force")}) {
+  const std::string from_array = fit + "measured = { traces = 'traces.npy' }\n" + shots;
+  for (const std::string& text :
+       {from_array, replaced(from_segy, "force", "direction = [0, 1], force")}) {
     const Outcome outcome = run(text);
     ASSERT_EQ(outcome.code, 0) << outcome.error;
     EXPECT_NEAR(result()["materials"][0]["vs"], 1600, 0.05);

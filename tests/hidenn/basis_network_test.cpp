@@ -76,6 +76,7 @@ TEST_P(Convolution, HasGradientsForPositionsMaterialsLoadsAndSupports) {
     Tape tape;
     Inputs inputs;
     std::vector<Var> variables;
+    variables.reserve(start.size());
     for (const auto& [key, values] : start)
       variables.push_back(inputs[key] = tape.variable(there(values, network)));
     const std::vector<Tensor> gradients = tape.gradients(loss(network, inputs), variables);

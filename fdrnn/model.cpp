@@ -183,10 +183,8 @@ WaveModel::WaveModel(const Survey& survey, Device on, WaveOptions settings)
 void WaveModel::choose_step(const Survey& survey) {
   if (!lattice.is_staggered())
     stencil = survey.stencil.empty() ? stencil_of(survey.order) : survey.stencil;
-  double longest = stable_distance(lattice.is_staggered() ? steepest_of_slope(outline.order)
-                                                          : steepest_of(stencil),
-                                   outline.grid) /
-                   outline.fastest;
+  steepest = lattice.is_staggered() ? steepest_of_slope(outline.order) : steepest_of(stencil);
+  double longest = stable_distance(steepest, outline.grid) / outline.fastest;
   const auto count_for = [&](double step) {
     return std::max<double>(options.substeps, std::ceil(survey.step / (safety * step)));
   };

@@ -45,6 +45,8 @@ class WaveModel {
   /// What a source of one adds to the force in those units.
   double source_factor = 0;
   Stencil stencil;
+  /// The most by which the cell's differences multiply a wave.
+  double steepest = 0;
   std::map<std::string, Tensor> medium;
   Tensor wavelets, tables;
   /// For a staggered cell: see WaveRun.

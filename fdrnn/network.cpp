@@ -56,7 +56,9 @@ void check_stability(const WaveModel& model, const WaveInputs& inputs) {
   const PointGrid& grid = model.outline.grid;
   if (!model.lattice.is_staggered()) {
     const Stencil stencil = inputs.stencil ? inputs.stencil.value().to_vector() : model.stencil;
-    const double limit = stable_distance(steepest_of(stencil), grid) / model.substep;
+    const double limit =
+        stable_distance(inputs.stencil ? steepest_of(stencil) : model.steepest, grid) /
+        model.substep;
     if (const Index point =
             first_wrong(inputs.velocity.value(), [&](double value) { return value < limit; });
         point >= 0)

@@ -63,7 +63,7 @@ Fields fields_of(const BasisState& state) {
 void add_figures(const BasisState& state, Solution& result) {
   const VoxelModel& model = state.body->model;
   const Var& u = state.u;
-  const Var forces = state.internal_forces(u), imbalance = forces - state.loads;
+  const Var imbalance = state.imbalance(u);
   const std::vector<double> reactions = state.held().sum_by_fix(imbalance).value().to_vector();
   const Index components = u.shape()[0];
   const std::vector<double> applied =

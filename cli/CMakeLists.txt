@@ -5,6 +5,7 @@ add_library(fieldgrad_cli OBJECT
   commands.cpp
   design_tasks.cpp
   fit_output.cpp
+  learning_tasks.cpp
   main.cpp
   output_folder.cpp
   separated_tasks.cpp

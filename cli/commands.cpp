@@ -5,6 +5,7 @@
 #include "cli/classifier_tasks.hpp"
 #include "cli/design_tasks.hpp"
 #include "cli/fit_output.hpp"
+#include "cli/learning_tasks.hpp"
 #include "cli/separated_tasks.hpp"
 #include "cli/summary.hpp"
 #include "cli/wave_tasks.hpp"
@@ -44,6 +45,7 @@ Outline outline_of(const Job& job, const Device& device) {
 
 // The names that are known before the work is done.
 std::vector<fs::path> planned_files(const Job& job) {
+  if (job.learner) return planned_learning_files(job);
   if (job.training) return planned_training_files();
   if (job.task == Task::optimize) return planned_design_files();
   if (job.separated) return planned_separated_files(job);
@@ -204,6 +206,7 @@ class Run {
 void run(const fs::path& file, const fs::path& output, const std::string& device) {
   try {
     Session session(file, output, device, planned_files);
+    if (session.job.learner) return run_learning(session);
     if (session.job.training) return run_training(session);
     if (session.job.task == Task::optimize) return run_design(session);
     if (session.job.separated) return run_separated(session);
@@ -216,6 +219,7 @@ void run(const fs::path& file, const fs::path& output, const std::string& device
 void check(const fs::path& file, const std::string& device_name) {
   const Device device = open_device(device_name);
   const Job job = read_job(file);
+  if (job.learner) return check_learning(job, device);
   if (job.training) return check_training(job, device);
   if (job.task == Task::optimize) return check_design(job, device);
   if (job.separated) return check_separated(job);

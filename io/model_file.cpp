@@ -37,8 +37,12 @@ void write_model(const std::filesystem::path& path, ModelKind kind, Archive arch
   write_safetensors(path, archive);
 }
 
+std::string kind_of_model(const std::filesystem::path& path) {
+  return read_safetensors(path).metadata["kind"];
+}
+
 bool is_model(const std::filesystem::path& path, ModelKind kind) {
-  return read_safetensors(path).metadata["kind"] == kind.name;
+  return kind_of_model(path) == kind.name;
 }
 
 Archive read_model(const std::filesystem::path& path, ModelKind kind) {

@@ -16,6 +16,9 @@ struct ModelKind {
 /// Throws ResourceError if the file cannot be written.
 void write_model(const std::filesystem::path& path, ModelKind kind, Archive archive);
 
+/// The kind that the file names, if any. Throws InputError if it is not safetensors.
+std::string kind_of_model(const std::filesystem::path& path);
+
 /// Whether the file says that it is of that kind. Throws InputError if it is not safetensors.
 bool is_model(const std::filesystem::path& path, ModelKind kind);
 

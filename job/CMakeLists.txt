@@ -7,6 +7,9 @@ add_library(fieldgrad_job OBJECT
   entry.cpp
   identification_reader.cpp
   job.cpp
+  learning/material.cpp
+  learning/ode.cpp
+  learning/surrogate.cpp
   mesh_reader.cpp
   problem_reader.cpp
   result_json.cpp

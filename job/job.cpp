@@ -3,7 +3,7 @@
 #include "hidenn/basis/axis.hpp"
 #include "io/words.hpp"
 #include "job/basis_reader.hpp"
-#include "job/problem_reader.hpp"
+#include "job/learning/learner.hpp"
 
 namespace fieldgrad {
 namespace {
@@ -12,6 +12,7 @@ const std::vector<std::string_view> task_names{"solve", "homogenize", "identify"
                                                "adapt", "simulate",   "train",    "optimize"};
 const std::vector<std::string_view> physics_names{"heat",        "elasticity", "thermoelasticity",
                                                   "neo-hookean", "acoustic",   "elastic-wave"};
+const std::vector<std::string_view> model_names{"surrogate", "material-network", "neural-ode"};
 constexpr std::size_t first_of_waves = 4;
 
 void read_solver(const Entry& solver, Job& job) {
@@ -101,6 +102,55 @@ std::string_view physics_of(const Job& job) {
                            : static_cast<std::size_t>(job.problem.physics)];
 }
 
+void read_problem(const Entry& root, ProblemReader& reader, Job& job,
+                  const std::vector<std::string_view>& own_keys) {
+  std::vector<std::string_view> keys{
+      "task",      "physics",  "plane",      "thickness", "reference_temperature",
+      "boundary",  "cases",    "area",       "grid",      "mesh",
+      "exact",     "material", "fix",        "load",      "solver",
+      "output",    "measured", "experiment", "optimizer", "design",
+      "load_case", "basis",    "parameters"};
+  keys.insert(keys.end(), own_keys.begin(), own_keys.end());
+  root.allow(keys);
+  Problem& problem = job.problem;
+  problem.physics = static_cast<Physics>(
+      root.required("physics", "give one such as physics = \"elasticity\" above the first [table]")
+          .choice(physics_names));
+  if (root["plane"]) problem.plane = static_cast<Plane>(root["plane"].choice({"stress", "strain"}));
+  if (root["thickness"]) problem.thickness = root["thickness"].number();
+  if (root["reference_temperature"]) {
+    problem.reference_temperature = root["reference_temperature"].number();
+  } else if (problem.physics == Physics::thermoelasticity && job.task != Task::homogenize) {
+    root.required("reference_temperature",
+                  "give the temperature at which there is no thermal strain");
+  }
+  for (const char* key : {"boundary", "cases"}) {
+    if (root[key] && job.task != Task::homogenize)
+      root[key].refuse("is for task = \"homogenize\"; leave it out");
+  }
+  if (root["boundary"])
+    job.options.boundary =
+        static_cast<Boundary>(root["boundary"].choice({"periodic", "prescribed"}));
+  for (const Entry& name : root["cases"].items())
+    job.options.cases.push_back(lower_case(name.text()));
+  read_mesh(root, reader, job);
+  read_solver(root["solver"], job);
+  if (job.task == Task::train || !read_separated(root, reader, job)) {
+    read_order(root["basis"], job);
+    if (std::ranges::count(own_keys, "output") == 0) read_output(root["output"], job);
+  }
+
+  for (const Entry& entry : root["material"].items())
+    problem.materials.push_back(reader.material(entry));
+  for (const Entry& entry : root["fix"].items()) problem.fixes.push_back(reader.fix(entry));
+  for (const Entry& entry : root["load"].items()) problem.loads.push_back(reader.load(entry));
+  if (!job.mesh)
+    reader.read_grid(
+        root.required("grid", "add a [grid] with spacing, and cells or an image; or a [mesh]"));
+  read_optimization(root, reader, job);
+  read_adaptation(root, reader, job);
+}
+
 Job read_job(const std::filesystem::path& file) {
   return read_job(Statement{parse_file(file), file});
 }
@@ -109,16 +159,16 @@ Job read_job(const Statement& statement) {
   Job job;
   job.file = statement.file;
   job.inputs = {statement.file};
-  Problem& problem = job.problem;
-  const Entry root(statement, problem.sources);
+  const Entry root(statement, job.problem.sources);
   if (root["task"]) job.task = static_cast<Task>(root["task"].choice(task_names));
   const std::size_t physics = root["physics"] ? root["physics"].choice(physics_names) : 0;
   const bool waves = physics >= first_of_waves;
   ProblemReader reader(job);
   if (job.task == Task::train) {
-    const Entry given = root.required("physics", "give physics = \"acoustic\"");
-    if (physics != first_of_waves) given.refuse("cannot be trained; use \"acoustic\"");
-    read_training(root, reader, job);
+    if (physics > first_of_waves) root["physics"].refuse("cannot be trained; use \"acoustic\"");
+    const std::array readers{read_surrogate, read_material_network, read_neural_ode};
+    const std::size_t model = root["model"] ? root["model"].choice(model_names) : 0;
+    (waves ? read_training : readers.at(model))(root, reader, job);
     return job;
   }
   if (root["recordings"])
@@ -147,47 +197,7 @@ Job read_job(const Statement& statement) {
   if (root["wave"] || root["shot"])
     root.required("physics", "give physics = \"acoustic\" above the first [table]")
         .refuse("has no [wave] and no [[shot]]");
-  root.allow({"task",      "physics",  "plane",      "thickness", "reference_temperature",
-              "boundary",  "cases",    "area",       "grid",      "mesh",
-              "exact",     "material", "fix",        "load",      "solver",
-              "output",    "measured", "experiment", "optimizer", "design",
-              "load_case", "basis",    "parameters"});
-  problem.physics = static_cast<Physics>(
-      root.required("physics", "give one such as physics = \"elasticity\" above the first [table]")
-          .choice(physics_names));
-  if (root["plane"]) problem.plane = static_cast<Plane>(root["plane"].choice({"stress", "strain"}));
-  if (root["thickness"]) problem.thickness = root["thickness"].number();
-  if (root["reference_temperature"]) {
-    problem.reference_temperature = root["reference_temperature"].number();
-  } else if (problem.physics == Physics::thermoelasticity && job.task != Task::homogenize) {
-    root.required("reference_temperature",
-                  "give the temperature at which there is no thermal strain");
-  }
-  for (const char* key : {"boundary", "cases"}) {
-    if (root[key] && job.task != Task::homogenize)
-      root[key].refuse("is for task = \"homogenize\"; leave it out");
-  }
-  if (root["boundary"])
-    job.options.boundary =
-        static_cast<Boundary>(root["boundary"].choice({"periodic", "prescribed"}));
-  for (const Entry& name : root["cases"].items())
-    job.options.cases.push_back(lower_case(name.text()));
-  read_mesh(root, reader, job);
-  read_solver(root["solver"], job);
-  if (!read_separated(root, reader, job)) {
-    read_order(root["basis"], job);
-    read_output(root["output"], job);
-  }
-
-  for (const Entry& entry : root["material"].items())
-    problem.materials.push_back(reader.material(entry));
-  for (const Entry& entry : root["fix"].items()) problem.fixes.push_back(reader.fix(entry));
-  for (const Entry& entry : root["load"].items()) problem.loads.push_back(reader.load(entry));
-  if (!job.mesh)
-    reader.read_grid(
-        root.required("grid", "add a [grid] with spacing, and cells or an image; or a [mesh]"));
-  read_optimization(root, reader, job);
-  read_adaptation(root, reader, job);
+  read_problem(root, reader, job);
   if (fits(job.task)) read_identification(root, reader, job);
   return job;
 }

@@ -43,6 +43,8 @@ struct TrainingJob {
   TrainOptions options;
 };
 
+class Learner;
+
 /// All that a problem file says.
 struct Job {
   std::filesystem::path file;
@@ -70,6 +72,8 @@ struct Job {
   std::vector<std::filesystem::path> inputs;
   /// If there is one, the problem is solved in separated form.
   std::optional<SeparatedJob> separated;
+  /// If there is one, it does the task.
+  std::shared_ptr<const Learner> learner;
 
   /// Calls `work` with the arguments that the library's tasks start with.
   template <class Work>

@@ -39,6 +39,12 @@ class ProblemReader {
   Entry::ReadNumber number_ = [this](const Entry& entry) { return start_of(entry).number(); };
 };
 
+/// Reads all of a problem on a grid or a mesh. It leaves `own_keys` of the root to the caller.
+void read_problem(const Entry& root, ProblemReader& reader, Job& job,
+                  const std::vector<std::string_view>& own_keys = {});
+
+std::vector<ParameterRange> read_parameters(const Entry& table);
+
 /// Reads all of a wave task.
 void read_survey(const Entry& root, ProblemReader& reader, Job& job);
 

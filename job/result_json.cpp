@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "fdrnn/medium.hpp"
+#include "job/learning/learner.hpp"
 
 namespace fieldgrad {
 namespace {
@@ -254,6 +255,14 @@ Json to_json(const Job& job, const Device& device, const WaveOutline& outline, c
   json["noise"] = fit->noise;
   json["history"] = fit->history;
   json["bands"] = fit->bands;
+  return json;
+}
+
+Json to_json(const Job& job, const Device& device, const Learned& learned) {
+  Json json = heading(job, device);
+  json.update(learned.figures);
+  json["notes"] = learned.notes;
+  if (!learned.failure.empty()) json["failure"] = learned.failure;
   return json;
 }
 

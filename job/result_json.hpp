@@ -27,6 +27,9 @@ nlohmann::ordered_json to_json(const Job& job, const Device& device, const Homog
 nlohmann::ordered_json to_json(const Job& job, const Device& device, const Grid& grid,
                                const Identification& result);
 
+struct Learned;
+nlohmann::ordered_json to_json(const Job& job, const Device& device, const Learned& learned);
+
 /// `fit` is null for `simulate`.
 nlohmann::ordered_json to_json(const Job& job, const Device& device, const WaveOutline& outline,
                                const Inversion* fit, const Timings& timings);

@@ -6,6 +6,7 @@ nanobind_add_module(_native NB_SUPPRESS_WARNINGS
   bindings/calls.cpp
   bindings/classifier.cpp
   bindings/design.cpp
+  bindings/learning.cpp
   bindings/module.cpp
   bindings/operations.cpp
   bindings/separated.cpp

@@ -10,6 +10,7 @@ target_compile_options(fieldgrad_test_options INTERFACE -O1)
 add_library(fieldgrad_device_tests OBJECT
   assembled.cpp
   autodiff/layers_test.cpp
+  autodiff/network_test.cpp
   autodiff/tape_test.cpp
   design/derivatives_test.cpp
   fdrnn/propagation_test.cpp
@@ -64,7 +65,9 @@ target_link_libraries(fieldgrad_tests PRIVATE
 target_compile_definitions(fieldgrad_tests PRIVATE
   FIELDGRAD_PROGRAM="$<TARGET_FILE:fieldgrad_program>" FIELDGRAD_EXAMPLES="${PROJECT_SOURCE_DIR}/examples")
 add_dependencies(fieldgrad_tests fieldgrad_program)
-add_subdirectory(io)
+foreach(folder io surrogate/dynamics surrogate/fields surrogate/iteration surrogate/material)
+  add_subdirectory(${folder})
+endforeach()
 gtest_discover_tests(fieldgrad_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 
 if(FIELDGRAD_WITH_CUDA)

@@ -3,6 +3,7 @@
 
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/layers.hpp"
+#include "fieldgrad/autodiff/network.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
 #include "fieldgrad/design/optimize.hpp"
 #include "fieldgrad/error.hpp"

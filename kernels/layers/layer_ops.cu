@@ -1,17 +1,22 @@
 #include "kernels/cuda/loops.cuh"
+#include "kernels/layers/activation.hpp"
 #include "kernels/layers/convolution.hpp"
 #include "kernels/layers/resize.hpp"
 
 namespace fieldgrad {
 
-#define FIELDGRAD_LAYERS(T)                         \
-  FIELDGRAD_FOR_EACH_POINT(FlipFilter<T>);          \
-  FIELDGRAD_FOR_EACH_INDEX(TabulateBand<T>);        \
-  FIELDGRAD_FOR_EACH_POINT(ApplyBand<T, false, 0>); \
-  FIELDGRAD_FOR_EACH_POINT(ApplyBand<T, false, 2>); \
-  FIELDGRAD_FOR_EACH_POINT(ApplyBand<T, false, 4>); \
-  FIELDGRAD_FOR_EACH_POINT(ApplyBand<T, true, 0>);  \
-  FIELDGRAD_FOR_EACH_POINT(ApplyBand<T, true, 2>);  \
+#define FIELDGRAD_LAYERS(T)                            \
+  FIELDGRAD_FOR_EACH_INDEX(Activate<false, false, T>); \
+  FIELDGRAD_FOR_EACH_INDEX(Activate<false, true, T>);  \
+  FIELDGRAD_FOR_EACH_INDEX(Activate<true, false, T>);  \
+  FIELDGRAD_FOR_EACH_INDEX(Activate<true, true, T>);   \
+  FIELDGRAD_FOR_EACH_POINT(FlipFilter<T>);             \
+  FIELDGRAD_FOR_EACH_INDEX(TabulateBand<T>);           \
+  FIELDGRAD_FOR_EACH_POINT(ApplyBand<T, false, 0>);    \
+  FIELDGRAD_FOR_EACH_POINT(ApplyBand<T, false, 2>);    \
+  FIELDGRAD_FOR_EACH_POINT(ApplyBand<T, false, 4>);    \
+  FIELDGRAD_FOR_EACH_POINT(ApplyBand<T, true, 0>);     \
+  FIELDGRAD_FOR_EACH_POINT(ApplyBand<T, true, 2>);     \
   FIELDGRAD_FOR_EACH_POINT(ApplyBand<T, true, 4>)
 
 FIELDGRAD_LAYERS(float);

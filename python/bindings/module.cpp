@@ -9,6 +9,7 @@
 #include "fieldgrad/io/gmsh.hpp"
 #include "fieldgrad/io/image.hpp"
 #include "python/bindings/arrays.hpp"
+#include "python/bindings/learning.hpp"
 
 namespace fieldgrad::python {
 namespace {
@@ -130,4 +131,5 @@ NB_MODULE(_native, module) {
   bind_classifier(module);
   bind_design(module);
   bind_separated(module);
+  bind_learning(module);
 }

@@ -14,7 +14,10 @@ class ConvergenceError(Error, RuntimeError):
     """A solver missed its tolerance."""
 
     last_converged: object = None
-    """After a large deformation that failed part way: the Solution of its last load step."""
+    """After a large deformation that failed part way: the Solution of its last load step.
+
+    After a training that diverged: the best result until then.
+    """
 
 
 class ResourceError(Error, RuntimeError):

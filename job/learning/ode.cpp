@@ -1,0 +1,9 @@
+#include "job/learning/learner.hpp"
+
+namespace fieldgrad {
+
+void read_neural_ode(const Entry& root, ProblemReader& /*reader*/, Job& /*job*/) {
+  root["task"].refuse("is not built yet for this model");
+}
+
+}  // namespace fieldgrad

@@ -1,0 +1,1 @@
+target_sources(fieldgrad_core PRIVATE)

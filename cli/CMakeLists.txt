@@ -11,6 +11,8 @@ add_library(fieldgrad_cli OBJECT
   separated_tasks.cpp
   session.cpp
   summary.cpp
+  surrogate_prediction.cpp
+  tables.cpp
   terminal.cpp
   wave_tasks.cpp)
 target_link_libraries(fieldgrad_cli PRIVATE

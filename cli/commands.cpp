@@ -8,6 +8,7 @@
 #include "cli/learning_tasks.hpp"
 #include "cli/separated_tasks.hpp"
 #include "cli/summary.hpp"
+#include "cli/surrogate_prediction.hpp"
 #include "cli/wave_tasks.hpp"
 #include "fieldgrad/io/gmsh.hpp"
 #include "fieldgrad/io/npy.hpp"
@@ -230,7 +231,11 @@ void check(const fs::path& file, const std::string& device_name) {
 }
 
 void predict(const fs::path& model, const std::vector<fs::path>& inputs,
-             const std::string& device_name) {
+             const std::string& device_name, const fs::path& output, bool extrapolate) {
+  if (Surrogate::is_in(model))
+    return predict_fields(model, inputs, device_name, output, extrapolate);
+  if (!output.empty() || extrapolate)
+    throw InputError(model.string(), "this kind of model takes neither --output nor --extrapolate");
   if (SeparatedModel::is_in(model)) return tabulate(SeparatedModel::load(model), inputs);
   classify_files(read_design(model), inputs, open_device(device_name));
 }

@@ -14,6 +14,6 @@ void check(const std::filesystem::path& file, const std::string& device_name);
 
 /// Prints a table of what a trained model makes of each input.
 void predict(const std::filesystem::path& model, const std::vector<std::filesystem::path>& inputs,
-             const std::string& device_name);
+             const std::string& device_name, const std::filesystem::path& output, bool extrapolate);
 
 }  // namespace fieldgrad::cli

@@ -38,6 +38,7 @@ int run_program(int count, char** arguments) {
   std::string output;
   std::vector<std::string> inputs;
   std::string device = "auto";
+  bool extrapolate = false;
   CLI::App* run = program.add_subcommand("run", "Solve a problem file and write its results");
   CLI::App* check = program.add_subcommand(
       "check", "Validate a problem file; show what it resolves to and the memory it needs");
@@ -46,7 +47,12 @@ int run_program(int count, char** arguments) {
   for (CLI::App* command : {run, check})
     command->add_option("problem", file, "The problem file (TOML)")->required();
   predict->add_option("model", file, "What a run has saved (.safetensors)")->required();
-  predict->add_option("inputs", inputs, "WAV files or folders, or NAME=VALUE,VALUE...")->required();
+  predict
+      ->add_option("inputs", inputs,
+                   "A table, NAME=VALUE,VALUE..., or the files that the model takes")
+      ->required();
+  predict->add_option("-o,--output", output, "A folder for the whole arrays");
+  predict->add_flag("--extrapolate", extrapolate, "Allow inputs outside the trained range");
   for (CLI::App* command : {run, check, predict}) {
     command->add_option("-d,--device", device, "Where to compute; auto takes a GPU if there is one")
         ->transform(CLI::IsMember({"auto", "cpu", "cuda"}, CLI::ignore_case));
@@ -65,7 +71,8 @@ int run_program(int count, char** arguments) {
   cli::catch_interrupts();
   if (run->parsed()) cli::run(file, output, device);
   if (check->parsed()) cli::check(file, device);
-  if (predict->parsed()) cli::predict(file, {inputs.begin(), inputs.end()}, device);
+  if (predict->parsed())
+    cli::predict(file, {inputs.begin(), inputs.end()}, device, output, extrapolate);
   return done;
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "cli/summary.hpp"
+#include "cli/tables.hpp"
 #include "hidenn/separated/cross.hpp"
 #include "io/words.hpp"
 #include "job/separated_json.hpp"
@@ -55,37 +56,6 @@ void write_arrays(Session& session, const SeparatedModel& model) {
 }
 
 // Such as "stress_xy".
-std::vector<std::string> columns_of(Field field, int dimension) {
-  const std::string name(name_of(field));
-  if (field == Field::temperature || field == Field::von_mises) return {name};
-  std::vector<std::string> columns{"x", "y", "z"};
-  columns.resize(dimension);
-  if (field == Field::stress || field == Field::strain)
-    columns = dimension == 2 ? std::vector<std::string>{"xx", "yy", "xy"}
-                             : std::vector<std::string>{"xx", "yy", "zz", "yz", "xz", "xy"};
-  for (std::string& column : columns) column = fmt::format("{}_{}", name, column);
-  return columns;
-}
-
-Matrix read_arguments(const std::vector<std::string>& names,
-                      const std::vector<fs::path>& arguments) {
-  const std::string advice = fmt::format("give NAME=VALUE, or NAME=VALUE,VALUE..., for each of {}",
-                                         fmt::join(names, ", "));
-  Matrix lists(names.size());
-  for (const fs::path& argument : arguments) {
-    const std::string& text = argument.native();
-    const auto name = std::ranges::find(names, text.substr(0, text.find('=')));
-    const auto values = parse_numbers<double>(text_after(text, "=").value_or(""), ",");
-    if (name == names.end() || !values || values->empty() || !lists[name - names.begin()].empty())
-      throw InputError(fmt::format("\"{}\" cannot be used, or is given twice; {}", text, advice));
-    lists[name - names.begin()] = *values;
-  }
-  for (std::size_t n = 0; n < names.size(); ++n) {
-    if (lists[n].empty()) throw InputError(fmt::format("{} is missing; {}", names[n], advice));
-  }
-  return lists;
-}
-
 }  // namespace
 
 std::vector<fs::path> planned_separated_files(const Job& job) {
@@ -151,23 +121,21 @@ void tabulate(const SeparatedModel& model, const std::vector<fs::path>& argument
   std::vector<std::string> head{"x", "y", "z"};
   head.resize(dimension);
   head.insert(head.end(), parameters.begin(), parameters.end());
-  const Matrix lists = read_arguments(head, arguments);
+  const NdArray rows = rows_of_arguments(head, arguments);
   const std::vector<Field> fields = separated_fields(model.physics());
   for (const Field field : fields)
-    std::ranges::copy(columns_of(field, dimension), std::back_inserter(head));
-  for (const std::string& column : columns_of(fields[0], dimension)) {
+    std::ranges::copy(component_names(field, dimension), std::back_inserter(head));
+  for (const std::string& column : component_names(fields[0], dimension)) {
     for (const std::string& name : parameters)
       head.push_back(fmt::format("d_{}_d_{}", column, name));
   }
 
   // Nothing is printed unless all of it can be.
   std::string table = fmt::format("{}\n", fmt::join(head, ","));
-  std::vector<Index> extents(lists.size());
-  std::ranges::transform(lists, extents.begin(), [](const auto& list) { return std::ssize(list); });
-  separated::each_place(extents, [&](const separated::Place& place) {
+  for (Index n = 0; n < rows.shape()[0]; ++n) {
     stop_if_interrupted();
-    std::vector<double> row(lists.size());
-    for (std::size_t n = 0; n < lists.size(); ++n) row[n] = lists[n][place.at(n)];
+    std::vector<double> row(rows.shape()[1]);
+    for (Index k = 0; k < std::ssize(row); ++k) row[k] = rows[n * std::ssize(row) + k];
     const NdArray point({1, dimension}, std::vector(row.begin(), row.begin() + dimension));
     const std::vector values(row.begin() + dimension, row.end());
     const auto append = [&](const NdArray& more) {
@@ -176,9 +144,8 @@ void tabulate(const SeparatedModel& model, const std::vector<fs::path>& argument
     for (const Field field : fields) append(model.at(field, point, values));
     append(model.derivative(fields[0], point, values));
     table += fmt::format("{:.10g}\n", fmt::join(row, ","));
-  });
-  if (std::fputs(table.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
-    throw ResourceError("the table cannot be written");
+  }
+  print_table(table);
   if (!model.converged())
     fmt::print(stderr, "note: this model has not converged; its estimated error is {:.2g}\n",
                model.error());

@@ -27,10 +27,19 @@ std::vector<Given> placed(const MeshBody& body, const Inputs& inputs) {
 
 }  // namespace
 
+std::shared_ptr<const Topology> checked_topology(const Mesh& mesh, const Problem& problem,
+                                                 const Device& device) {
+  auto topology = std::make_shared<const Topology>(mesh, device.host());
+  if (!mesh.cracks) refuse_seams(*topology, problem.sources("mesh"));
+  return topology;
+}
+
 MeshNetwork::MeshNetwork(const Mesh& mesh, const Problem& stated, const Device& device,
-                         const SolverOptions& options) {
-  const auto topology = std::make_shared<const Topology>(mesh, device.host());
-  if (!mesh.cracks) refuse_seams(*topology, stated.sources("mesh"));
+                         const SolverOptions& options)
+    : MeshNetwork(checked_topology(mesh, stated, device), stated, device, options) {}
+
+MeshNetwork::MeshNetwork(const std::shared_ptr<const Topology>& topology, const Problem& stated,
+                         const Device& device, const SolverOptions& options) {
   Problem problem = stated;
   if (!problem.grid.cells.empty() || problem.image)
     throw InputError(problem.sources("grid"), "a problem on a mesh has no grid; leave one out");

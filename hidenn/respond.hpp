@@ -6,6 +6,10 @@
 
 namespace fieldgrad {
 
+/// Throws InputError for a faulty element or, unless the mesh may have cracks, a seam.
+std::shared_ptr<const Topology> checked_topology(const Mesh& mesh, const Problem& problem,
+                                                 const Device& device);
+
 /// Sets up each field's equations in turn, and takes its values from `values_of`.
 Response respond(MeshNetwork& network, const Inputs& inputs,
                  const std::function<Var(const MeshState&)>& values_of);

@@ -62,7 +62,7 @@ void fill(const Problem& problem, int index, const Topology& topology,
   for (Index cell = 0; cell < topology.cells(); ++cell) {
     if (!names.empty() && !is_in(topology.block_of(cell), groups)) continue;
     if (condition &&
-        (*condition)(to_point(centre_of(topology.cell(cell), topology.positions))) == 0)
+        (*condition)(to_point(centre_of(topology.cell(cell), topology.unmoved().positions))) == 0)
       continue;
     materials[cell] = index;
     matched = true;
@@ -250,10 +250,11 @@ MeshSelected::MeshSelected(const Selection& selection, const std::string& key,
     } else if (side == "all") {
       selector.add_nodes([](Index) { return true; });
     } else if (axis >= 0 && axis < topology.dimension()) {
-      const double level = (side.ends_with("min") ? topology.lowest : topology.highest)[axis];
+      const Topology& unmoved = topology.unmoved();
+      const double level = (side.ends_with("min") ? unmoved.lowest : unmoved.highest)[axis];
       selector.add_nodes([&](Index node) {
-        return std::abs(topology.positions[node][axis] - level) <=
-               1e-9 * (topology.highest - topology.lowest)[axis];
+        return std::abs(unmoved.positions[node][axis] - level) <=
+               1e-9 * (unmoved.highest - unmoved.lowest)[axis];
       });
     } else {
       throw InputError(sources(key), fmt::format("on = \"{}\" is no group. {}", name, choices));
@@ -261,9 +262,9 @@ MeshSelected::MeshSelected(const Selection& selection, const std::string& key,
   }
   if (!selection.condition.empty()) {
     Expression holds(selection.condition, sources(key + ".where"), topology.dimension(), false);
-    selector.add_nodes([&](Index node) {
-      return holds(to_point(topology.rounded(topology.positions[node]))) != 0;
-    });
+    const Topology& unmoved = topology.unmoved();
+    selector.add_nodes(
+        [&](Index node) { return holds(to_point(unmoved.rounded(unmoved.positions[node]))) != 0; });
   }
   if (selection.mask && selection.mask.shape() != Shape{topology.nodes()})
     throw InputError(sources(key),

@@ -53,21 +53,38 @@ std::array<std::int32_t, 4> key_of(const Piece& face) {
   return key;
 }
 
-Topology::Topology(Mesh given, const Device& host) : mesh(std::move(given)) {
-  check_blocks();
+void Topology::place_nodes() {
   positions.assign(nodes(), Vector3d::Zero());
   for (Index n = 0; n < mesh.nodes.size(); ++n)
     positions[n / dimension()][n % dimension()] = mesh.nodes[n];
   lowest.setConstant(INFINITY);
   highest.setConstant(-INFINITY);
   for (const ElementBlock& block : mesh.blocks) {
-    first_cell_.push_back(cells());
     if (dimension_of(block.type) < dimension()) continue;
-    block_.insert(block_.end(), block.size(), static_cast<std::int32_t>(first_cell_.size()) - 1);
     for (const std::int32_t node : block.corners) {
       lowest = lowest.cwiseMin(positions[node]);
       highest = highest.cwiseMax(positions[node]);
     }
+  }
+}
+
+Topology::Topology(std::shared_ptr<const Topology> given, const NdArray& nodes) : Topology(*given) {
+  unmoved_ = std::move(given);
+  mesh.nodes = nodes;
+  place_nodes();
+  for (Index index = 0; index < cells(); ++index) {
+    if (is_reversed(index))
+      throw InputError("the map turns " + unmoved_->describe_cell(index) + " inside out");
+  }
+}
+
+Topology::Topology(Mesh given, const Device& host) : mesh(std::move(given)) {
+  check_blocks();
+  place_nodes();
+  for (const ElementBlock& block : mesh.blocks) {
+    first_cell_.push_back(cells());
+    if (dimension_of(block.type) < dimension()) continue;
+    block_.insert(block_.end(), block.size(), static_cast<std::int32_t>(first_cell_.size()) - 1);
   }
   if (cells() == 0)
     throw InputError(mesh.file, fmt::format("the mesh has no elements of its nodes' dimension, {}",
@@ -100,7 +117,7 @@ void Topology::check_blocks() const {
   }
 }
 
-void Topology::orient(Index index) {
+bool Topology::is_reversed(Index index) const {
   const Piece piece = cell(index);
   const Rule& corners = corner_rule(piece.type);
   std::size_t reversed = 0;
@@ -112,10 +129,15 @@ void Topology::orient(Index index) {
                        describe_cell(index) + " is flat, or has a flat corner; remesh there");
     reversed += point.determinant < 0 ? 1 : 0;
   }
-  if (reversed == 0) return;
-  if (reversed < corners.size())
+  if (reversed > 0 && reversed < corners.size())
     throw InputError(mesh.file, describe_cell(index) +
                                     " is tangled: it is twisted, or not convex; remesh there");
+  return reversed > 0;
+}
+
+void Topology::orient(Index index) {
+  if (!is_reversed(index)) return;
+  const Piece piece = cell(index);
   std::int32_t* own = &mesh.blocks[block_[index]]
                            .corners[(index - first_cell_[block_[index]]) * corners_of(piece.type)];
   for (const auto& [a, b] : faces_table(piece.type).flips) std::swap(own[a], own[b]);

@@ -11,6 +11,12 @@ class Topology {
   /// Throws InputError for a flat or tangled element.
   Topology(Mesh given, const Device& host);
 
+  /// Those cells with their nodes at `nodes`. Throws InputError if that turns one inside out.
+  Topology(std::shared_ptr<const Topology> given, const NdArray& nodes);
+
+  /// The one whose positions decide what a condition selects.
+  const Topology& unmoved() const { return unmoved_ ? *unmoved_ : *this; }
+
   int dimension() const { return mesh.dimension(); }
   Index nodes() const { return mesh.node_count(); }
   Index cells() const { return std::ssize(block_); }
@@ -40,12 +46,15 @@ class Topology {
 
  private:
   void check_blocks() const;
+  void place_nodes();
+  bool is_reversed(Index index) const;
   void orient(Index index);
   void find_neighbours(const Device& host);
 
   std::vector<std::int32_t> block_;  // Of each cell.
   std::vector<Index> first_cell_;    // Of each block.
   std::vector<std::int32_t> neighbours_;
+  std::shared_ptr<const Topology> unmoved_;
 };
 
 /// A face's nodes in rising order, which is the same from either side.

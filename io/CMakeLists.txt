@@ -72,6 +72,8 @@ target_sources(fieldgrad_core PRIVATE
   table/lines.cpp
   table/names.cpp
   table/read_points.cpp
+  table/read_table.cpp
+  table/rows.cpp
   table/write_table.cpp)
 target_link_libraries(fieldgrad_core PRIVATE
   nlohmann_json::nlohmann_json PNG::PNG TIFF::TIFF ZLIB::ZLIB "${SNDFILE_LIBRARY}")

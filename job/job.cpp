@@ -117,9 +117,9 @@ void read_problem(const Entry& root, ProblemReader& reader, Job& job,
       root.required("physics", "give one such as physics = \"elasticity\" above the first [table]")
           .choice(physics_names));
   if (root["plane"]) problem.plane = static_cast<Plane>(root["plane"].choice({"stress", "strain"}));
-  if (root["thickness"]) problem.thickness = root["thickness"].number();
+  if (root["thickness"]) problem.thickness = reader.number(root["thickness"]);
   if (root["reference_temperature"]) {
-    problem.reference_temperature = root["reference_temperature"].number();
+    problem.reference_temperature = reader.number(root["reference_temperature"]);
   } else if (problem.physics == Physics::thermoelasticity && job.task != Task::homogenize) {
     root.required("reference_temperature",
                   "give the temperature at which there is no thermal strain");

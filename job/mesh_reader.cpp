@@ -3,6 +3,7 @@
 
 #include "fieldgrad/io/gmsh.hpp"
 #include "fieldgrad/model/mesh_shapes.hpp"
+#include "model/elements.hpp"
 
 namespace fieldgrad {
 namespace {
@@ -42,12 +43,8 @@ Mesh from_arrays(const Entry& entry, ProblemReader& reader) {
     entry["nodes"].refuse(fmt::format("has shape {}, but needs (n, 1), (n, 2) or (n, 3)",
                                       describe_shape(nodes.shape())));
   ElementBlock block;
-  for (const Element type : {Element::segment, Element::triangle, Element::quadrilateral,
-                             Element::tetrahedron, Element::hexahedron}) {
-    if (dimension_of(type) == nodes.shape()[1] && elements.shape().size() == 2 &&
-        elements.shape()[1] == corners_of(type))
-      block.type = type;
-  }
+  if (elements.shape().size() == 2)
+    block.type = element_with(nodes.shape()[1], elements.shape()[1]);
   if (block.type == Element::point)
     entry["elements"].refuse(
         fmt::format("has shape {}, but each row needs the corners of a linear element in {}D",
@@ -75,8 +72,10 @@ void read_mesh(const Entry& root, ProblemReader& reader, Job& job) {
     if (root["grid"]) throw InputError(entry.place(), "both [grid] and [mesh] are given; keep one");
     if (job.task == Task::homogenize)
       throw InputError(entry.place(), "homogenize takes a [grid], and not a [mesh]");
-    entry.allow(
-        {"file", "cracks", "shape", "cells", "size", "element", "origin", "nodes", "elements"});
+    entry.allow({"file", "cracks", "shape", "cells", "size", "element", "origin", "nodes",
+                 "elements", "map"});
+    if (entry["map"] && job.task != Task::train)
+      entry["map"].refuse("is for task = \"train\"; leave it out");
     const Entry file = entry["file"];
     const bool arrays = entry["nodes"] || entry["elements"];
     if (file && arrays) file.refuse("gives the mesh, and so do nodes and elements; keep one");
@@ -97,7 +96,7 @@ void read_mesh(const Entry& root, ProblemReader& reader, Job& job) {
   if (root["area"] && !bar) root["area"].refuse("is for a bar, which has one axis; leave it out");
   if (root["thickness"] && bar)
     root["thickness"].refuse("is for two dimensions; a bar has an area");
-  if (root["area"]) job.problem.thickness = root["area"].number();
+  if (root["area"]) job.problem.thickness = reader.number(root["area"]);
 }
 
 void read_adaptation(const Entry& root, ProblemReader& reader, Job& job) {

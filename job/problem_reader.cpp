@@ -72,7 +72,9 @@ Selection ProblemReader::selection(const Entry& entry) {
 void ProblemReader::read_grid(const Entry& grid) {
   grid.allow({"cells", "spacing", "origin", "image", "type", "byte_order", "header_bytes", "crop",
               "smooth", "thresholds"});
-  problem_.grid = {grid["cells"].integers(), grid["spacing"].numbers(), grid["origin"].numbers()};
+  const auto length = [this](const Entry& entry) { return number(entry); };
+  problem_.grid = {grid["cells"].integers(), grid["spacing"].numbers(length),
+                   grid["origin"].numbers(length)};
   problem_.thresholds = grid["thresholds"].numbers();
   if (grid["image"]) {
     read_image_of(grid);
@@ -159,6 +161,12 @@ Entry ProblemReader::start_of(const Entry& entry) {
   Entry start = entry.required("start", "give a first guess, such as start = 1000");
   if (is_unknown(start)) start.refuse("must be a value");
   return start;
+}
+
+double ProblemReader::number(const Entry& entry) {
+  if (!keeps_formulas_ || !entry.is_text()) return entry.number();
+  formulas_[entry.key()] = entry.text();
+  return 1;
 }
 
 Orthotropic ProblemReader::orthotropic(const Entry& entry) {

@@ -25,6 +25,12 @@ class ProblemReader {
   NdArray array(const Entry& file);
   Value value(const Entry& entry);
   std::vector<Value> vector(const Entry& entry);
+  /// One that parameters may set.
+  double number(const Entry& entry);
+
+  /// From then on, `number` notes each expression by its key, and returns a stand-in.
+  void keep_formulas() { keeps_formulas_ = true; }
+  const std::map<std::string, std::string>& formulas() const { return formulas_; }
 
  private:
   /// The entry itself, unless it is an unknown.
@@ -36,14 +42,14 @@ class ProblemReader {
 
   Job& job_;
   Problem& problem_;
-  Entry::ReadNumber number_ = [this](const Entry& entry) { return start_of(entry).number(); };
+  bool keeps_formulas_ = false;
+  std::map<std::string, std::string> formulas_;
+  Entry::ReadNumber number_ = [this](const Entry& entry) { return number(start_of(entry)); };
 };
 
 /// Reads all of a problem on a grid or a mesh. It leaves `own_keys` of the root to the caller.
 void read_problem(const Entry& root, ProblemReader& reader, Job& job,
                   const std::vector<std::string_view>& own_keys = {});
-
-std::vector<ParameterRange> read_parameters(const Entry& table);
 
 /// Reads all of a wave task.
 void read_survey(const Entry& root, ProblemReader& reader, Job& job);

@@ -6,6 +6,17 @@
 namespace fieldgrad {
 namespace {
 
+std::vector<ParameterRange> read_parameters(const Entry& table) {
+  std::vector<ParameterRange> parameters;
+  if (table && !table.is_table()) table.refuse("must be a table of name = [low, high]");
+  for (const std::string& name : table.keys()) {
+    const std::vector<double> ends = table[name].numbers();
+    if (ends.size() != 2) table[name].refuse("must be [low, high]");
+    parameters.push_back({name, ends[0], ends[1]});
+  }
+  return parameters;
+}
+
 NdArray read_probes(const Entry& probes, ProblemReader& reader) {
   if (probes.array() != nullptr) return *probes.array();
   if (probes.is_table())
@@ -49,17 +60,6 @@ void read_separated_output(const Entry& output, ProblemReader& reader, Job& job)
 
 }  // namespace
 
-std::vector<ParameterRange> read_parameters(const Entry& table) {
-  std::vector<ParameterRange> parameters;
-  if (table && !table.is_table()) table.refuse("must be a table of name = [low, high]");
-  for (const std::string& name : table.keys()) {
-    const std::vector<double> ends = table[name].numbers();
-    if (ends.size() != 2) table[name].refuse("must be [low, high]");
-    parameters.push_back({name, ends[0], ends[1]});
-  }
-  return parameters;
-}
-
 bool read_separated(const Entry& root, ProblemReader& reader, Job& job) {
   const Entry basis = root["basis"];
   basis.allow(
@@ -68,8 +68,9 @@ bool read_separated(const Entry& root, ProblemReader& reader, Job& job) {
     if (entry) throw InputError(entry.place(), fmt::format("{} {}", entry.key(), why));
   };
   if (!basis["modes"] && !basis["tolerance"]) {
-    for (const Entry& entry :
-         {root["parameters"], basis["method"], basis["move_nodes"], basis["sweeps"]})
+    refuse(root["parameters"],
+           "is for task = \"train\", or for a separated solution; give [basis] modes or tolerance");
+    for (const Entry& entry : {basis["method"], basis["move_nodes"], basis["sweeps"]})
       refuse(entry, "is for a separated solution; give [basis] modes or tolerance");
     return false;
   }

@@ -138,6 +138,11 @@ double Expression::operator()(const Point& position, double grey) {
   return parser_->formula.Eval();
 }
 
+double Expression::operator()(const Point& position, std::span<const double> parameters) {
+  std::ranges::copy(parameters, parser_->values.begin());
+  return (*this)(position);
+}
+
 bool Expression::uses(const std::string& variable) const {
   return parser_->used.contains(variable);
 }

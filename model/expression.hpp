@@ -3,6 +3,7 @@
 #include <array>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -15,7 +16,7 @@ class Expression {
  public:
   /// Throws InputError, at `source`, if the text is not a formula in those names.
   Expression(std::string text, std::string source, int dimension, bool has_grey);
-  /// It may use the names in `parameters` too, which `steps` tells apart.
+  /// It may use the names in `parameters` too.
   Expression(std::string text, std::string source, int dimension, bool has_grey,
              std::vector<std::string> parameters);
   Expression(const Expression& other);
@@ -23,6 +24,7 @@ class Expression {
   ~Expression();
 
   double operator()(const Point& position, double grey = 0);
+  double operator()(const Point& position, std::span<const double> parameters);
 
   bool uses(const std::string& variable) const;
   bool is_constant() const;

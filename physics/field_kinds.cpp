@@ -57,6 +57,22 @@ std::vector<Field> fields_of(Physics physics) {
   return fields;
 }
 
+std::vector<std::string> component_names(Field field, int dimension) {
+  const std::string name(name_of(field));
+  if (field == Field::temperature || field == Field::von_mises || field == Field::energy_density)
+    return {name};
+  std::vector<std::string> names{"x", "y", "z"};
+  if (field == Field::principal_stress || field == Field::principal_strain) names = {"1", "2", "3"};
+  names.resize(dimension);
+  if (field == Field::stress || field == Field::strain) {
+    for (std::string& axis : names) axis += axis;
+    if (dimension == 3) names.insert(names.end(), {"yz", "xz"});
+    if (dimension > 1) names.emplace_back("xy");
+  }
+  for (std::string& component : names) component.insert(0, name + "_");
+  return names;
+}
+
 NdArray pictured(Field which, const NdArray& values, int rank, int dimension) {
   if (std::ssize(values.shape()) == rank) return values;
   if (which == Field::principal_stress || which == Field::principal_strain)

@@ -22,6 +22,9 @@ struct FieldKind {
 
 const FieldKind& kind_of(Field field);
 
+/// Such as "stress_xx". A scalar has just its own name.
+std::vector<std::string> component_names(Field field, int dimension);
+
 /// Which of a solution's two states has a field. Throws InputError if neither does.
 template <class State>
 const State& state_with(Field which, const std::shared_ptr<const State>& solid,

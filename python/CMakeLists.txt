@@ -11,6 +11,7 @@ nanobind_add_module(_native NB_SUPPRESS_WARNINGS
   bindings/operations.cpp
   bindings/separated.cpp
   bindings/statement.cpp
+  bindings/surrogate.cpp
   bindings/tasks.cpp)
 target_link_libraries(_native PRIVATE
   fieldgrad_options fieldgrad_job fieldgrad nlohmann_json::nlohmann_json tomlplusplus::tomlplusplus)

@@ -28,6 +28,7 @@
 #include "fieldgrad/io/safetensors.hpp"
 #include "fieldgrad/io/segy.hpp"
 #include "fieldgrad/io/stl.hpp"
+#include "fieldgrad/io/table.hpp"
 #include "fieldgrad/io/vti.hpp"
 #include "fieldgrad/io/vtu.hpp"
 #include "fieldgrad/io/wav.hpp"
@@ -35,3 +36,4 @@
 #include "fieldgrad/model/image_ops.hpp"
 #include "fieldgrad/model/mesh_shapes.hpp"
 #include "fieldgrad/solvers/optimisers.hpp"
+#include "fieldgrad/surrogate/surrogate.hpp"

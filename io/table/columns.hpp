@@ -11,7 +11,7 @@
 namespace fieldgrad::table {
 
 struct Column {
-  /// Such as "ux".
+  /// Such as "ux". It is empty in a table that is not of points.
   std::string role{};
   /// From 0. Empty if the user says that the file lacks it.
   std::optional<std::size_t> index{};

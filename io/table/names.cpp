@@ -1,5 +1,8 @@
 #include "io/table/names.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <map>
 
 #include "io/words.hpp"
@@ -54,6 +57,12 @@ std::string key_of(std::string_view text) {
   std::string key = lower_case(text);
   std::erase_if(key, [](char letter) { return trimmed({&letter, 1}, " _-.:").empty(); });
   return key;
+}
+
+std::string some_of(const std::vector<std::string>& names) {
+  if (names.size() <= 20) return fmt::format("{}", fmt::join(names, ", "));
+  return fmt::format("{}, ... {}", fmt::join(names.begin(), names.begin() + 10, ", "),
+                     fmt::join(names.end() - 3, names.end(), ", "));
 }
 
 // VIC-2D's x_c and u_c, and stereo DICe's MODEL_ columns, stand beside the same in pixels. Knowing

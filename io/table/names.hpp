@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace fieldgrad::table {
 
@@ -24,6 +25,9 @@ struct Name {
 
 /// In lower case, without the spaces and punctuation that join words.
 std::string key_of(std::string_view text);
+
+/// For a message: all of a few, and else the first and the last ones.
+std::string some_of(const std::vector<std::string>& names);
 
 /// Whether programs use this name for `role`, such as "ux".
 bool is_usual_for(std::string_view role, const Name& name);

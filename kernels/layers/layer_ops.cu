@@ -1,6 +1,7 @@
 #include "kernels/cuda/loops.cuh"
 #include "kernels/layers/activation.hpp"
 #include "kernels/layers/convolution.hpp"
+#include "kernels/layers/fit.hpp"
 #include "kernels/layers/resize.hpp"
 
 namespace fieldgrad {
@@ -21,5 +22,7 @@ namespace fieldgrad {
 
 FIELDGRAD_LAYERS(float);
 FIELDGRAD_LAYERS(double);
+FIELDGRAD_FOR_EACH_POINT(GatherRows);
+FIELDGRAD_FOR_EACH_POINT(FitTerms);
 
 }  // namespace fieldgrad

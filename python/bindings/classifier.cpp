@@ -20,8 +20,12 @@ struct Training {
 
 Training train(const Job& job, const SharedDevice& shared,
                const std::function<void(int, double)>& progress) {
+  if (!job.training)
+    throw UsageError(
+        "train is for physics = \"acoustic\"; use train_surrogate, train_material_network or "
+        "train_neural_ode");
+  const TrainingJob& training = *job.training;
   return shared.run([&] {
-    const TrainingJob& training = job.training.value();
     TrainOptions options = training.options;
     options.progress = progress;
     options.activity = answer_signals;

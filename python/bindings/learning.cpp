@@ -15,6 +15,7 @@ namespace fs = std::filesystem;
 
 Learning learn(const Job& job, const SharedDevice& shared,
                const std::function<void(int, double)>& progress) {
+  if (!job.learner) throw UsageError("this problem trains a classifier; use fieldgrad.train");
   return shared.run([&] {
     Learned learned = job.learner->train(job, shared.device,
                                          {progress, [](const std::string&) { answer_signals(); }});

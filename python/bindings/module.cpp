@@ -132,4 +132,5 @@ NB_MODULE(_native, module) {
   bind_design(module);
   bind_separated(module);
   bind_learning(module);
+  bind_surrogate(module);
 }

@@ -10,9 +10,11 @@ from ._design import Optimized, optimize
 from ._device import Device
 from ._errors import ConvergenceError, Error, InputError, Note, ResourceError, UsageError
 from ._native import version as __version__
+from ._learning import Learned
 from ._networks import MeshNetwork, Network, UnitCell, VoxelNetwork, WaveNetwork
 from ._results import Adapted, Fields, Homogenized, Identified, Result, Simulated, Solution
 from ._separated import SeparatedModel, SeparatedSolution
+from ._surrogate import Surrogate, train_surrogate
 from ._tasks import adapt, gradient, homogenize, identify, read_image, simulate, solve
 
 __all__ = [
@@ -25,6 +27,7 @@ __all__ = [
     "Homogenized",
     "Identified",
     "InputError",
+    "Learned",
     "MeshNetwork",
     "Network",
     "Note",
@@ -37,6 +40,7 @@ __all__ = [
     "Simulated",
     "Solution",
     "Sound",
+    "Surrogate",
     "Trained",
     "UnitCell",
     "UsageError",
@@ -54,4 +58,5 @@ __all__ = [
     "simulate",
     "solve",
     "train",
+    "train_surrogate",
 ]

@@ -65,6 +65,7 @@ class Mesh(TypedDict, total=False):
     origin: ArrayLike
     element: Literal["segment", "triangle", "quadrilateral", "tetrahedron", "hexahedron"]
     cracks: bool
+    map: Sequence[str]
 
 
 class Material(TypedDict, total=False):
@@ -214,9 +215,9 @@ class Output(TypedDict, total=False):
 class Problem(TypedDict, total=False):
     physics: Literal["heat", "elasticity", "thermoelasticity", "neo-hookean", "acoustic"]
     plane: Literal["stress", "strain"] | None
-    thickness: float
-    area: float
-    reference_temperature: float
+    thickness: float | str
+    area: float | str
+    reference_temperature: float | str
     boundary: Literal["periodic", "prescribed"]
     cases: Sequence[str]
     grid: Table[Grid]
@@ -226,7 +227,7 @@ class Problem(TypedDict, total=False):
     load: Tables[Load]
     solver: Table[Solver]
     basis: Table[Basis]
-    parameters: Mapping[str, ArrayLike]
+    parameters: Mapping[str, ArrayLike | Mapping[str, Any]]
     exact: dict[str, Values]
     wave: Table[Wave]
     shot: Tables[Shot]

@@ -36,6 +36,7 @@ class MeshFields {
 };
 
 class MeshBody;
+class Topology;
 
 /// As VoxelNetwork, with one more input: "positions", of shape (axis, node). What materials, fixes
 /// and loads select is decided once, at the mesh's own positions. Their expressions follow the
@@ -77,6 +78,8 @@ class MeshNetwork {
   /// For the library's own use. Either may be null.
   std::shared_ptr<MeshBody> solid, heat;
   MeshBody& body() const { return solid ? *solid : *heat; }
+  MeshNetwork(const std::shared_ptr<const Topology>& topology, const Problem& stated,
+              const Device& device, const SolverOptions& options);
 };
 
 /// HiDeNN's layer: the function that a mesh's nodal values and nodal positions make. Both are its
@@ -90,7 +93,7 @@ class ShapeFunctions {
   Var operator()(const Var& values, const Var& positions, const Var& points) const;
 
  private:
-  std::shared_ptr<const class Topology> topology_;
+  std::shared_ptr<const Topology> topology_;
 };
 
 }  // namespace fieldgrad

@@ -1,1 +1,2 @@
-target_sources(fieldgrad_tests PRIVATE)
+target_sources(fieldgrad_device_tests PRIVATE devices_test.cpp)
+target_sources(fieldgrad_tests PRIVATE program_test.cpp training_test.cpp)

@@ -9,8 +9,10 @@ namespace fieldgrad::surrogate {
 namespace {
 
 // Pairs of samples differ in one parameter, which is at these shares of its range.
-constexpr std::array shares{0.01, 0.99, 0.2, 0.6, 0.45, 0.85};
-constexpr Index pairs = shares.size() / 2;
+constexpr std::array<double, probes> shares{0.01, 0.99, 0.2, 0.6, 0.45, 0.85, 0.3, 0.7};
+constexpr Index pairs = probes / 2;
+// In a range that has zero, the last pair lies this near to it, and may be this far off a power.
+constexpr double near_zero = 1e-3, slack_near_zero = 0.05;
 // A power is exact if it is off by no more than this many of the solver's tolerances.
 constexpr double slack = 20, most_slack = 1e-4;
 constexpr double steepest = 8;
@@ -53,11 +55,28 @@ bool follows(const Pair& pair, Power power, double tolerance) {
   return misfit <= tolerance * tolerance * pair.sum([](double, double b) { return b * b; });
 }
 
+bool has_zero(const FamilyParameter& parameter) {
+  return parameter.low <= 0 && parameter.high >= 0;
+}
+
+double probe_of(const FamilyParameter& parameter, Index row) {
+  const auto& [name, low, high, per] = parameter;
+  if (!has_zero(parameter) || row / 2 + 1 < pairs) return std::lerp(low, high, shares.at(row));
+  const double size = near_zero * (high - low);
+  if (row % 2 == 0) return low < 0 ? std::max(low, -size) : size;
+  return 0.4 * (high > 0 ? std::min(high, size) : -size);
+}
+
+// A field that vanishes with a load has that factor, though it may be nonlinear further on.
+Power power_near_zero(const Pair& pair) {
+  const Power near = nearest_power({pair}), whole{std::round(near.exponent), near.odd};
+  return whole.exponent != 0 && follows(pair, whole, slack_near_zero) ? whole : Power{};
+}
+
 // Returns whether all fields follow exact powers.
 bool scale_by(std::size_t p, const NdArray& table, const NdArray& solved, double tolerance,
               Model& model) {
   const Domain& domain = *model.domain;
-  const bool has_zero = domain.parameters[p].low * domain.parameters[p].high <= 0;
   bool all_exact = true;
   for (Output& output : model.outputs) {
     std::vector<Pair> all;
@@ -70,7 +89,9 @@ bool scale_by(std::size_t p, const NdArray& table, const NdArray& solved, double
     const Power near = nearest_power(all), whole{std::round(2 * near.exponent) / 2, near.odd};
     const bool exact =
         std::ranges::all_of(all, [&](const Pair& pair) { return follows(pair, whole, tolerance); });
-    output.powers[p] = exact ? whole : has_zero ? Power{} : near;
+    output.powers[p] = exact                            ? whole
+                       : has_zero(domain.parameters[p]) ? power_near_zero(all.back())
+                                                        : near;
     all_exact = all_exact && exact;
   }
   return all_exact;
@@ -89,11 +110,7 @@ void find_scaling(Sampler& sampler, double tolerance, Model& model) {
     if (per != Per::problem) continue;
     for (Index row = 0; row < 2 * pairs; ++row) {
       std::ranges::copy(row_of(bases, row / 2), row_of(table, row).begin());
-      const bool across_zero = low < 0 && high > 0 && row / 2 == 1;
-      row_of(table, row)[domain.first_column(p)] = !across_zero
-                                                       ? std::lerp(low, high, shares.at(row))
-                                                   : row % 2 == 0 ? 0.3 * low
-                                                                  : 0.6 * high;
+      row_of(table, row)[domain.first_column(p)] = probe_of(domain.parameters[p], row);
     }
     sampler.entries(table, "scaling by " + name, [&](Index row, std::span<double> entries) {
       std::ranges::copy(entries, row_of(solved, row).begin());

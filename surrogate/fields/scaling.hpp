@@ -5,7 +5,10 @@
 
 namespace fieldgrad::surrogate {
 
-/// Sets the model's powers, and which parameters its network sees, from six solves for each. Where
+/// The solves that each parameter takes.
+inline constexpr Index probes = 8;
+
+/// Sets the model's powers, and which parameters its network sees. Where
 /// a field follows no power exactly, the nearest still evens out the sizes of the samples.
 void find_scaling(Sampler& sampler, double tolerance, Model& model);
 

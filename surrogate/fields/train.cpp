@@ -67,12 +67,12 @@ SurrogateOutline outline_of(const Sampler& sampler, const SurrogateOptions& opti
     throw ResourceError(fmt::format(
         "the samples need {}, but only {} are available; use fewer samples, fields or cells",
         describe_bytes(bytes), describe_bytes(available)));
-  const Index probes =
-      6 * std::ranges::count(domain.parameters, Per::problem, &FamilyParameter::per);
+  const Index scaling =
+      probes * std::ranges::count(domain.parameters, Per::problem, &FamilyParameter::per);
   return {domain.count(Per::node),
           domain.columns(),
           model.entries(),
-          1 + probes + options.test_samples + (options.loss.has_data() ? rows : 0),
+          1 + scaling + options.test_samples + (options.loss.has_data() ? rows : 0),
           bytes,
           sampler.notes};
 }

@@ -100,7 +100,7 @@ TEST(Surrogates, LearnWithoutDataFromTheEnergyOrTheResidual) {
     SurrogateOptions options = quick(400);
     options.loss = loss;
     const TrainedSurrogate result = train_surrogate(short_beam(), cpu, options);
-    EXPECT_EQ(result.solves, 1 + 24 + 40 + (loss.has_data() ? 225 : 0));
+    EXPECT_EQ(result.solves, 1 + 32 + 40 + (loss.has_data() ? 225 : 0));
     EXPECT_LT(result.history.back(), 1e-2 * result.history.front());
     for (const auto& [field, values] : result.model.predict(one_row({2.9, 2, 3e6, 0.1})))
       EXPECT_LT(largest_gap(values, solved_beam(2.9, 2, 3e6, 0.1).field(field)), 0.02);

@@ -3,9 +3,8 @@
 #include <numeric>
 
 #include "autodiff/operands.hpp"
+#include "autodiff/products.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
-#include "kernels/layers/convolution.hpp"
-#include "kernels/layers/product.hpp"
 #include "kernels/layers/resize.hpp"
 #include "kernels/loops.hpp"
 #include "kernels/tensor/view.hpp"
@@ -42,18 +41,8 @@ int as_int(std::string_view operation, Index extent) {
 Partial bias_partial(const Var& bias, const Shape& shape) {
   Shape column(shape.size() - 1, 1);
   column[0] = shape[1];
-  return {bias, [column](const Var& y_bar) { return reshape(sum_to(y_bar, column), {column[0]}); },
+  return {bias, [](const Var& y_bar) { return bias_gradient(y_bar.value()); },
           [column, shape](const Var& change) { return broadcast(reshape(change, column), shape); }};
-}
-
-Tensor multiply(const Factor& a, const Factor& b, const Tensor& bias = {}) {
-  Tensor out = empty_like(a.stored, {a.rows(), b.columns()});
-  auto* kernel = cpu::multiply;
-  if constexpr (with_cuda) {
-    if (out.device().is_cuda()) kernel = cuda::multiply;
-  }
-  kernel(a, b, bias, out);
-  return out;
 }
 
 // a b + bias, or a b^T + bias.
@@ -81,32 +70,6 @@ Var product(const std::string& name, const Var& a, const Var& b, bool transposed
        bias_partial(bias, y.shape())});
 }
 
-Convolution sizes_of(const Shape& x, const Shape& filter, Padding padding) {
-  const auto refuse = [&](std::string_view need) {
-    throw UsageError(fmt::format("convolve: the input has shape {} and the filter {}, but {}",
-                                 describe_shape(x), describe_shape(filter), need));
-  };
-  if (x.size() < 3 || x.size() > 5 || filter.size() != x.size() || filter[1] != x[1])
-    refuse("they need (batch, in, [z,] [y,] x) and (out, in, [z,] [y,] x)");
-  for (std::size_t axis = 2; axis < x.size(); ++axis) {
-    if (padding == Padding::same && filter[axis] % 2 == 0)
-      refuse("Padding::same needs a filter of odd extents");
-    if (padding == Padding::valid && filter[axis] > x[axis])
-      refuse("Padding::valid needs a filter that fits in the input");
-  }
-  const auto count = [](Index extent) { return as_int("convolve", extent); };
-  const auto extents = [&](const Shape& shape) {
-    const auto along = [&](std::size_t axis) {
-      return axis + 2 < shape.size() ? count(shape.rbegin()[axis]) : 1;
-    };
-    return Extents{along(0), along(1), along(2)};
-  };
-  const Extents taps = extents(filter);
-  const Extents zeros =
-      padding == Padding::same ? Extents{taps.x / 2, taps.y / 2, taps.z / 2} : Extents{0, 0, 0};
-  return {count(x[0]), count(x[1]), count(filter[0]), extents(x), taps, zeros};
-}
-
 // With as many axes as `like`.
 Tensor empty_images(const Tensor& like, Index count, Index channels, Extents extents) {
   Shape shape{count, channels};
@@ -124,26 +87,6 @@ Tensor correlate(const Convolution& sizes, const Tensor& x, const Tensor& filter
   }
   kernel(sizes, x, filter, bias, y);
   return y;
-}
-
-Tensor image_gradient(const Convolution& sizes, const Tensor& filter, const Tensor& y_bar) {
-  const Tensor flipped = empty_images(filter, sizes.in, sizes.out, sizes.filter);
-  const int taps = as_int("convolve", sizes.filter.count());
-  visit_real(filter.type(), [&]<class T>() {
-    for_each(filter.device(), Extents{sizes.out, sizes.in, taps},
-             FlipFilter<T>{filter.data<T>(), sizes.in, sizes.out, taps, flipped.data<T>()});
-  });
-  return correlate(sizes.transpose(), y_bar, flipped);
-}
-
-Tensor filter_gradient(const Convolution& sizes, const Tensor& x, const Tensor& y_bar) {
-  Tensor filter_bar = empty_images(x, sizes.out, sizes.in, sizes.filter);
-  auto* kernel = cpu::filter_gradient;
-  if constexpr (with_cuda) {
-    if (x.device().is_cuda()) kernel = cuda::filter_gradient;
-  }
-  kernel(sizes, x, y_bar, filter_bar);
-  return filter_bar;
 }
 
 Tensor resized(const Tensor& x, std::size_t axis, const Resizing& matrix) {
@@ -177,6 +120,70 @@ Tensor resized(const Tensor& x, std::size_t axis, const Resizing& matrix) {
 }
 
 }  // namespace
+
+Tensor multiply(const Factor& a, const Factor& b, const Tensor& bias, Tensor out) {
+  if (!out) out = empty_like(a.stored, {a.rows(), b.columns()});
+  auto* kernel = cpu::multiply;
+  if constexpr (with_cuda) {
+    if (out.device().is_cuda()) kernel = cuda::multiply;
+  }
+  kernel(a, b, bias, out);
+  return out;
+}
+
+Convolution sizes_of(const Shape& x, const Shape& filter, Padding padding) {
+  const auto refuse = [&](std::string_view need) {
+    throw UsageError(fmt::format("convolve: the input has shape {} and the filter {}, but {}",
+                                 describe_shape(x), describe_shape(filter), need));
+  };
+  if (x.size() < 3 || x.size() > 5 || filter.size() != x.size() || filter[1] != x[1])
+    refuse("they need (batch, in, [z,] [y,] x) and (out, in, [z,] [y,] x)");
+  for (std::size_t axis = 2; axis < x.size(); ++axis) {
+    if (padding == Padding::same && filter[axis] % 2 == 0)
+      refuse("Padding::same needs a filter of odd extents");
+    if (padding == Padding::valid && filter[axis] > x[axis])
+      refuse("Padding::valid needs a filter that fits in the input");
+  }
+  const auto count = [](Index extent) { return as_int("convolve", extent); };
+  const auto extents = [&](const Shape& shape) {
+    const auto along = [&](std::size_t axis) {
+      return axis + 2 < shape.size() ? count(shape.rbegin()[axis]) : 1;
+    };
+    return Extents{along(0), along(1), along(2)};
+  };
+  const Extents taps = extents(filter);
+  const Extents zeros =
+      padding == Padding::same ? Extents{taps.x / 2, taps.y / 2, taps.z / 2} : Extents{0, 0, 0};
+  return {count(x[0]), count(x[1]), count(filter[0]), extents(x), taps, zeros};
+}
+
+Tensor image_gradient(const Convolution& sizes, const Tensor& filter, const Tensor& y_bar) {
+  const Tensor flipped = empty_images(filter, sizes.in, sizes.out, sizes.filter);
+  const int taps = as_int("convolve", sizes.filter.count());
+  visit_real(filter.type(), [&]<class T>() {
+    for_each(filter.device(), Extents{sizes.out, sizes.in, taps},
+             FlipFilter<T>{filter.data<T>(), sizes.in, sizes.out, taps, flipped.data<T>()});
+  });
+  return correlate(sizes.transpose(), y_bar, flipped);
+}
+
+Tensor filter_gradient(const Convolution& sizes, const Tensor& x, const Tensor& y_bar) {
+  Tensor filter_bar = empty_images(x, sizes.out, sizes.in, sizes.filter);
+  auto* kernel = cpu::filter_gradient;
+  if constexpr (with_cuda) {
+    if (x.device().is_cuda()) kernel = cuda::filter_gradient;
+  }
+  kernel(sizes, x, y_bar, filter_bar);
+  return filter_bar;
+}
+
+Tensor bias_gradient(const Tensor& y_bar) {
+  const Index batch = y_bar.shape()[0], channels = y_bar.shape()[1];
+  const Tensor totals = multiply({Tensor::full(y_bar.device(), {1, batch}, 1, y_bar.type())},
+                                 {y_bar.reshaped({batch, y_bar.size() / batch})});
+  if (totals.size() == channels) return totals.reshaped({channels});
+  return sum(totals.reshaped({channels, totals.size() / channels}), 1).value();
+}
 
 Var matmul(const Var& a, const Var& b) { return product("matmul", a, b, false, {}); }
 

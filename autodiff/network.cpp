@@ -3,10 +3,12 @@
 #include <numeric>
 
 #include "autodiff/operands.hpp"
+#include "autodiff/products.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
 #include "kernels/layers/activation.hpp"
 #include "kernels/loops.hpp"
+#include "kernels/tensor/pointwise.hpp"
 #include "kernels/tensor/view.hpp"
 
 namespace fieldgrad {
@@ -20,34 +22,108 @@ double entries_of(const Shape& shape) {
   return std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies{});
 }
 
-template <bool Tanh>
-Var smooth_activation(const Var& x) {
-  const Tensor y = empty_like(x.value());
-  const Tensor slope = x.is_constant() ? Tensor() : empty_like(y);
-  visit_real(y.type(), [&]<class T>() {
-    const T* in = x.value().data<T>();
-    if (!slope)
-      return for_each(y.device(), y.size(), Activate<Tanh, false, T>{in, y.data<T>(), nullptr});
-    for_each(y.device(), y.size(), Activate<Tanh, true, T>{in, y.data<T>(), slope.data<T>()});
-  });
-  const LinearMap map = [slope](const Var& v) { return v * slope; };
-  return record("activation", y, {{x, map, map}});
+// It shares the storage.
+Tensor part_of(const Tensor& all, Index first, Shape shape) {
+  char* const start = static_cast<char*>(all.storage().get()) + first * size_of(all.type());
+  return {all.device(), std::move(shape), all.type(), {all.storage(), start}};
 }
 
-Var applied(const std::vector<Layer>& layers, const std::vector<Var>& parts, Var x) {
-  for (std::size_t n = 0; n < layers.size(); ++n) {
-    const Var &weight = parts[2 * n], &bias = parts[2 * n + 1];
-    if (layers[n].filter > 0) {
-      x = convolve(x, weight, bias, layers[n].padding);
-    } else {
-      if (x.shape().size() != 2) x = reshape(x, {x.shape()[0], x.size() / x.shape()[0]});
-      x = dense(x, weight, bias);
-    }
-    if (layers[n].activation == Activation::relu) x = relu(x);
-    if (layers[n].activation == Activation::tanh) x = smooth_activation<true>(x);
-    if (layers[n].activation == Activation::silu) x = smooth_activation<false>(x);
+void copy_into(const Tensor& all, Index first, const Tensor& part) {
+  all.device().backend().copy_within(
+      static_cast<char*>(all.storage().get()) + first * size_of(all.type()), part.storage().get(),
+      part.bytes());
+}
+
+// In place. Returns the slopes, if they are wanted and are not all one.
+Tensor activate(Activation activation, const Tensor& x, bool sloped) {
+  if (activation == Activation::none) return {};
+  Tensor slope = sloped ? empty_like(x) : Tensor();
+  visit_real(x.type(), [&]<class T>() {
+    const auto apply = [&]<Bend Kind>() {
+      if (!sloped)
+        return for_each(x.device(), x.size(), Activate<Kind, false, T>{x.data<T>(), nullptr});
+      for_each(x.device(), x.size(), Activate<Kind, true, T>{x.data<T>(), slope.data<T>()});
+    };
+    if (activation == Activation::relu) apply.template operator()<Bend::relu>();
+    if (activation == Activation::tanh) apply.template operator()<Bend::tanh>();
+    if (activation == Activation::silu) apply.template operator()<Bend::silu>();
+  });
+  return slope;
+}
+
+Tensor times(const Tensor& x, const Tensor& slope) {
+  if (!slope) return x;
+  Tensor out = empty_like(x);
+  visit_real(x.type(), [&]<class T>() {
+    for_each(x.device(), x.size(),
+             ApplyBinary<Binary::multiply, T>{x.data<T>(), slope.data<T>(), out.data<T>()});
+  });
+  return out;
+}
+
+Tensor flat(const Tensor& x) {
+  return x.shape().size() == 2 ? x : x.reshaped({x.shape()[0], x.size() / x.shape()[0]});
+}
+
+// One layer of one call, with what its derivatives need.
+struct Stage {
+  bool is_dense() const { return weight.shape().size() == 2; }
+
+  Tensor linear(const Tensor& x, const Tensor& matrix, const Tensor& offset) const {
+    return is_dense() ? multiply({flat(x)}, {matrix, true}, offset)
+                      : convolve(x, matrix, offset, padding).value();
   }
-  return x;
+
+  // cuDNN wants a filter that is aligned.
+  Tensor weight_in(const Tensor& all, const Shape& shape) const {
+    const Tensor own = part_of(all, first, shape);
+    return shape.size() > 2 && all.device().is_cuda() ? own.clone() : own;
+  }
+
+  Tensor bias_in(const Tensor& all) const { return part_of(all, bias, {weight.shape()[0]}); }
+
+  void write_gradients(const Tensor& y_bar, const Tensor& all) const {
+    copy_into(all, bias, bias_gradient(y_bar));
+    if (is_dense()) {
+      multiply({y_bar, true}, {flat(input)}, {}, part_of(all, first, weight.shape()));
+    } else {
+      copy_into(all, first,
+                filter_gradient(sizes_of(input.shape(), weight.shape(), padding), input, y_bar));
+    }
+  }
+
+  Tensor input_gradient(const Tensor& y_bar) const {
+    if (is_dense()) return multiply({y_bar}, {weight}).reshaped(input.shape());
+    return image_gradient(sizes_of(input.shape(), weight.shape(), padding), weight, y_bar);
+  }
+
+  Index first, bias;  // Among all weights.
+  Padding padding;
+  Tensor input, weight{}, slope{};
+};
+
+std::vector<Var> pass_back(const std::vector<Stage>& stages, Tensor y_bar,
+                           const std::vector<bool>& needed) {
+  const Index count = stages.back().bias + stages.back().weight.shape()[0];
+  const Tensor gradient = needed[0] ? empty_like(y_bar, {count}) : Tensor();
+  for (auto stage = stages.rbegin(); stage != stages.rend(); ++stage) {
+    y_bar = times(y_bar, stage->slope);
+    if (gradient) stage->write_gradients(y_bar, gradient);
+    y_bar = needed[1] || stage + 1 != stages.rend() ? stage->input_gradient(y_bar) : Tensor();
+  }
+  return {gradient, y_bar};
+}
+
+Var pass_forward(const std::vector<Stage>& stages, const Tensor& of_weights, Var change) {
+  for (const Stage& stage : stages) {
+    if (change) change = stage.linear(change.value(), stage.weight, {});
+    if (of_weights)
+      accumulate(change,
+                 stage.linear(stage.input, stage.weight_in(of_weights, stage.weight.shape()),
+                              stage.bias_in(of_weights)));
+    change = times(change.value(), stage.slope);
+  }
+  return change;
 }
 
 std::string name_of_part(const std::string& prefix, std::size_t part) {
@@ -109,59 +185,46 @@ Tensor Network::fresh_weights(const Device& device, std::uint64_t seed, Type typ
   return cast(concatenate(all), type).value();
 }
 
-std::vector<Var> Network::parts_of(const Tensor& weights) const {
-  expect_shape("Network: its weights", weights, {weight_count()});
-  std::vector<Var> parts;
-  for (const Part& part : parts_) {
-    parts.push_back(reshape(slice(weights, 0, part.first, part.bias), part.shape));
-    parts.push_back(slice(weights, 0, part.bias, part.end));
-  }
-  return parts;
-}
-
-// The layers go on a tape of their own. Slices on the caller's would each pad their gradient to the
-// size of all weights.
 Var Network::operator()(const Var& weights, const Var& x) const {
-  std::vector<Var> parts = parts_of(weights.value());
-  if (x.shape().size() != input_.size() + 1 || x.shape()[1] != input_[0] || x.size() == 0) {
+  expect_shape("Network: its weights", weights, {weight_count()});
+  const bool any_extents = std::ranges::count(layers_, 0, &Layer::filter) == 0;
+  if (x.size() == 0 || x.shape().size() != input_.size() + 1 ||
+      !std::equal(input_.begin(), any_extents ? input_.begin() + 1 : input_.end(),
+                  x.shape().begin() + 1)) {
     throw UsageError(fmt::format("Network: its input has shape {}, but needs a batch of {}",
                                  describe_shape(x.shape()), describe_shape(input_)));
   }
-  if (weights.is_constant() && x.is_constant()) return applied(layers_, parts, x);
-
-  const auto inner = std::make_shared<Tape>();
-  std::vector<Var> variables;
-  if (!weights.is_constant()) {
-    for (Var& part : parts) part = variables.emplace_back(inner->variable(part.value()));
+  expect_alike("Network", weights, x);
+  const bool taped = !weights.is_constant() || !x.is_constant();
+  const auto stages = std::make_shared<std::vector<Stage>>();
+  stages->reserve(layers_.size());
+  Tensor y = x.value();
+  for (std::size_t n = 0; n < layers_.size(); ++n) {
+    if (!taped) stages->clear();
+    Stage& stage =
+        stages->emplace_back(parts_[n].first, parts_[n].bias, layers_[n].padding, std::move(y));
+    stage.weight = stage.weight_in(weights.value(), parts_[n].shape);
+    y = stage.linear(stage.input, stage.weight, stage.bias_in(weights.value()));
+    stage.slope = activate(layers_[n].activation, y, taped);
   }
-  const std::size_t count = variables.size();
-  const Var in = x.is_constant() ? x : variables.emplace_back(inner->variable(x.value()));
-  const Var y = applied(layers_, parts, in);
-
-  const auto backward = [=](const Var& y_bar, const std::vector<bool>& /*needed*/) {
-    const Var seed = record("seed", empty_like(y.value(), {}),
-                            {{y, [&](const Var& /*one*/) { return y_bar.value(); }}});
-    const std::vector<Tensor> gradients = inner->gradients(seed, variables);
-    std::vector<Var> flat(count);
-    for (std::size_t n = 0; n < count; ++n) flat[n] = gradients[n].reshaped({gradients[n].size()});
-    return std::vector<Var>{count > 0 ? concatenate(flat) : Var(),
-                            gradients.size() > count ? gradients.back() : Var()};
-  };
-  const auto tangent = [inner, y, in, variables, self = *this](const std::vector<Var>& changes) {
-    Var sum = changes[1] ? inner->derivative(y, in, changes[1].value()) : Var();
-    if (!changes[0]) return sum;
-    const std::vector<Var> moved = self.parts_of(changes[0].value());
-    for (std::size_t n = 0; n < moved.size(); ++n)
-      accumulate(sum, inner->derivative(y, variables[n], moved[n].value()));
-    return sum;
-  };
-  return record("network", y.value(), {weights, x}, backward, tangent);
+  if (!taped) return y;
+  return record(
+      "network", std::move(y), {weights, x},
+      [stages](const Var& y_bar, const std::vector<bool>& needed) {
+        return pass_back(*stages, y_bar.value(), needed);
+      },
+      [stages](const std::vector<Var>& changes) {
+        return pass_forward(*stages, changes[0].value(), changes[1]);
+      });
 }
 
 void Network::save(const Tensor& weights, Archive& archive, const std::string& prefix) const {
-  const std::vector<Var> parts = parts_of(weights);
-  for (std::size_t n = 0; n < parts.size(); ++n)
-    archive.arrays[name_of_part(prefix, n)] = parts[n].value().to_host();
+  expect_shape("Network: its weights", weights, {weight_count()});
+  for (std::size_t n = 0; n < parts_.size(); ++n) {
+    const auto& [shape, first, bias, end] = parts_[n];
+    archive.arrays[name_of_part(prefix, 2 * n)] = part_of(weights, first, shape).to_host();
+    archive.arrays[name_of_part(prefix, 2 * n + 1)] = part_of(weights, bias, {shape[0]}).to_host();
+  }
   std::vector<Index> table;
   for (const Layer& layer : layers_)
     table.insert(table.end(), {layer.outputs, static_cast<Index>(layer.activation), layer.filter,

@@ -36,25 +36,29 @@ struct Exponential {
   }
 };
 
-/// tanh, or else x / (1 + exp(-x)). `slope` is written only if Sloped.
-template <bool Tanh, bool Sloped, class T>
+enum class Bend { relu, tanh, silu };
+
+/// In place. `slope` is written only if Sloped.
+template <Bend Kind, bool Sloped, class T>
 struct Activate {
-  const T* in;
-  T *out, *slope;
+  T *values, *slope;
 
   FIELDGRAD_INLINE void operator()(Index i) const {
-    const T x = in[i];
-    const Exponential<T> e(Tanh ? 2 * x : -x);
-    if constexpr (Tanh) {
+    const T x = values[i];
+    T y = x < 0 ? T(0) : x, rise = x > 0 ? T(1) : T(0);
+    if constexpr (Kind == Bend::tanh) {
+      const Exponential<T> e(2 * x);
       const T less_one = e.power * e.rest + (e.power - 1);
-      const T y = less_one / (less_one + 2);
-      out[i] = y;
-      if constexpr (Sloped) slope[i] = 1 - y * y;
-    } else {
-      const T gate = 1 / (1 + e.power + e.power * e.rest);
-      out[i] = x * gate;
-      if constexpr (Sloped) slope[i] = gate * (1 + x * (1 - gate));
+      y = less_one / (less_one + 2);
+      rise = 1 - y * y;
+    } else if constexpr (Kind == Bend::silu) {
+      const Exponential<T> e(-x);
+      const T gate = x < -60 ? T(0) : 1 / (1 + e.power + e.power * e.rest);
+      y = x * gate;
+      rise = gate * (1 + x * (1 - gate));
     }
+    values[i] = y;
+    if constexpr (Sloped) slope[i] = rise;
   }
 };
 

@@ -8,7 +8,7 @@ namespace {
 FIELDGRAD_DEVICE_SUITE(Networks);
 
 const std::vector<Layer> mixed{
-    {3, Activation::silu, 3}, {2, Activation::tanh, 2, Padding::valid}, {5, Activation::silu}, {4}};
+    {3, Activation::silu, 3}, {2, Activation::tanh, 2, Padding::valid}, {5, Activation::relu}, {4}};
 
 TEST_P(Networks, HaveTheDerivativesOfTheirDifferences) {
   const Network network({2, 4, 5}, mixed);

@@ -55,8 +55,6 @@ class Network {
     Index first, bias, end;
   };
 
-  std::vector<Var> parts_of(const Tensor& weights) const;
-
   Shape input_;
   std::vector<Layer> layers_;
   std::vector<Part> parts_;

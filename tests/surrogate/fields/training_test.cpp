@@ -25,8 +25,7 @@ MeshSolution solved_beam(double slenderness, double load, double modulus, double
 }
 
 TEST(Surrogates, FollowAClosedFormAndHoldTheirSupportsExactly) {
-  SurrogateOptions options = quick(2000);
-  options.samples = 1000;
+  const SurrogateOptions options{.steps = 3000};
   const Surrogate model = train_surrogate(hanging_bar(), cpu, options).model;
   const NdArray row = one_row({2.2, 3.1, 0.7});
   const NdArray u = model.predict(row).at(Field::displacement);

@@ -1,1 +1,6 @@
-target_sources(fieldgrad_core PRIVATE)
+target_sources(fieldgrad_core PRIVATE
+  corrector.cpp
+  iteration.cpp
+  residual_network.cpp
+  scales.cpp
+  stationary.cpp)

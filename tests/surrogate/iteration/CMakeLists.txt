@@ -1,1 +1,1 @@
-target_sources(fieldgrad_tests PRIVATE)
+target_sources(fieldgrad_device_tests PRIVATE corrector_test.cpp iteration_test.cpp)

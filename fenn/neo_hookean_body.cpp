@@ -132,6 +132,14 @@ CgResult NeoHookeanBody::solve_tangent(const Array<double>& u, const Array<doubl
   return solve_last_tangent(r, step, tolerance);
 }
 
+NewtonResult::Outcome NeoHookeanBody::judge(const Array<double>& u) {
+  if (!folds_) folds_.emplace(device_.host(), system_.medium());
+  const Array<double> on_host = u.on(device_.host());
+  if (folds_->inverts(on_host)) return NewtonResult::Outcome::inadmissible;
+  return folds_->overlaps(on_host) ? NewtonResult::Outcome::overlapping
+                                   : NewtonResult::Outcome::converged;
+}
+
 NewtonResult NeoHookeanBody::solve_linearised(const Array<double>& u, const Array<double>& change,
                                               double tolerance) {
   if (std::exchange(linearised_at_, u.data()) != u.data()) tangent_->linearise(u);

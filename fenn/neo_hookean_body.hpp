@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "fenn/folds.hpp"
 #include "fenn/voxel_system.hpp"
 #include "model/free_motions.hpp"
 #include "solvers/newton.hpp"
@@ -19,6 +20,7 @@ class NeoHookeanBody final : public NonlinearSystem {
   double residual(const Array<double>& u, const Array<double>& r) override;
   CgResult solve_tangent(const Array<double>& u, const Array<double>& r, const Array<double>& step,
                          double tolerance) override;
+  NewtonResult::Outcome judge(const Array<double>& u) override;
 
   /// Improves `change`, towards the solution of the tangent at u with the system's loads. The
   /// residual is in double, so that it reaches any tolerance.
@@ -36,6 +38,7 @@ class NeoHookeanBody final : public NonlinearSystem {
   const Device& device_;
   const SolverOptions& options_;
   std::unique_ptr<FloatTangent> tangent_;
+  std::optional<Folds> folds_;
   Array<double> sum_;
   const double* linearised_at_ = nullptr;  // By solve_linearised.
 };

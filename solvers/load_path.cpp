@@ -15,6 +15,8 @@ const char* describe(NewtonResult::Outcome outcome) {
   switch (outcome) {
     case NewtonResult::Outcome::inadmissible:
       return "an element turns inside out";
+    case NewtonResult::Outcome::overlapping:
+      return "the body passes through itself, as there is no contact";
     case NewtonResult::Outcome::unstable:
       return "the body loses its stability";
     default:

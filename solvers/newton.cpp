@@ -28,6 +28,11 @@ NewtonResult newton(const Device& device, NonlinearSystem& system, const Array<d
   NewtonResult result;
   const auto end = [&](Outcome outcome) {
     result.outcome = outcome;
+    // Callers may settle for a small error, so a flawed state must not claim one.
+    if (outcome == Outcome::converged) {
+      result.outcome = system.judge(u);
+      if (result.outcome != outcome) result.error = INFINITY;
+    }
     return result;
   };
   const Array<double> step(device, u.size());

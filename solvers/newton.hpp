@@ -6,6 +6,14 @@
 
 namespace fieldgrad {
 
+struct NewtonResult {
+  enum class Outcome { converged, inadmissible, overlapping, unstable, slow };
+  Outcome outcome = Outcome::slow;
+  int iterations = 0;
+  int linear_iterations = 0;
+  double error = 0;  ///< Estimated, relative.
+};
+
 /// The equilibrium of a body with a potential energy. Prescribed unknowns never change.
 class NonlinearSystem {
  public:
@@ -19,16 +27,13 @@ class NonlinearSystem {
   virtual CgResult solve_tangent(const Array<double>& u, const Array<double>& r,
                                  const Array<double>& step, double tolerance) = 0;
 
+  /// Has the last word on an equilibrium, for flaws that `residual` does not see.
+  virtual NewtonResult::Outcome judge(const Array<double>& /*u*/) {
+    return NewtonResult::Outcome::converged;
+  }
+
   /// The share of its loads that it bears.
   double load_factor = 1;
-};
-
-struct NewtonResult {
-  enum class Outcome { converged, inadmissible, unstable, slow };
-  Outcome outcome = Outcome::slow;
-  int iterations = 0;
-  int linear_iterations = 0;
-  double error = 0;  ///< Estimated, relative.
 };
 
 /// Inexact Newton with a line search that keeps to admissible states. It improves u in place, and

@@ -1,3 +1,5 @@
+#include <complex>
+
 #include "tests/fenn/samples.hpp"
 
 namespace fieldgrad {
@@ -104,6 +106,81 @@ TEST(LargeDeformationSteps, DoNotChangeTheAnswer) {
   const Solution many = solve(problem, Device::cpu(), {.tolerance = 1e-9, .steps = 20});
   EXPECT_GT(many.curve.back().displacement, 15);
   EXPECT_LT(distance(few.field(Field::displacement), many.field(Field::displacement)), 1e-6);
+}
+
+// A square of 8 x 8 cells between two faces that are bonded, of which one moves.
+Problem crushed_square(double nu, double share) {
+  Problem problem = rubber({{8, 8}});
+  problem.plane = Plane::strain;
+  problem.materials[0].nu = nu;
+  problem.fixes = {{.on = "xmin", .ux = 0, .uy = 0}, {.on = "xmax", .ux = -8 * share, .uy = 0}};
+  return problem;
+}
+
+Solution last_converged(const Problem& problem, const std::string& reason) {
+  try {
+    Solution solution = solve(problem, Device::cpu({.threads = 1}));
+    ADD_FAILURE() << "it converged";
+    return solution;
+  } catch (const LoadStepError& error) {
+    EXPECT_THAT(error.what(), testing::HasSubstr(reason));
+    return error.last_converged();
+  }
+}
+
+std::complex<double> position(const NdArray& u, Index x, Index y) {
+  const Index node = y * u.shape()[1] + x;
+  return {static_cast<double>(x) + u[2 * node], static_cast<double>(y) + u[2 * node + 1]};
+}
+
+TEST(LargeDeformationSteps, EndWhereTheCornerOfACellInverts) {
+  // The Gauss points keep their volume to the end.
+  const Problem problem = crushed_square(0.45, 0.7);
+  const NdArray u = last_converged(problem, "inside out").field(Field::displacement);
+  double least = INFINITY;
+  for (Index n = 0; n < 256; ++n) {
+    const Index x = n % 8, y = n / 8 % 8, i = x + n / 64 % 2, j = y + n / 128;
+    const auto along = position(u, x + 1, j) - position(u, x, j);
+    least =
+        std::min(least, (std::conj(along) * (position(u, i, y + 1) - position(u, i, y))).imag());
+  }
+  EXPECT_THAT(least, testing::AllOf(testing::Gt(0), testing::Lt(1e-3)));
+
+  VoxelNetwork network(crushed_square(0.45, 0.5), Device::cpu({.threads = 1}));
+  network.solve();
+  EXPECT_THROW(network.solve({{"fix[1].ux", Tensor::scalar(network.free_values().device(), -5.6)}}),
+               ConvergenceError);
+}
+
+TEST_P(LargeDeformation, EndsWhereTwoPartsMeet) {
+  // Two blocks, a cell apart. One moves 2.5 cells, and is never strained.
+  for (const int dimension : {2, 3}) {
+    Problem problem =
+        rubber({dimension == 2 ? std::vector<Index>{7, 2} : std::vector<Index>{7, 2, 1}});
+    problem.materials.push_back({.where = "x > 3 && x < 4", .is_void = true});
+    problem.fixes = {{.on = where("x < 3.5"), .ux = 2.5, .uy = 0},
+                     {.on = "xmax", .ux = 0, .uy = 0}};
+    if (dimension == 2) problem.plane = Plane::strain;
+    if (dimension == 3) problem.fixes.push_back({.on = "all", .uz = 0});
+    try {
+      solve(problem, device());
+      ADD_FAILURE() << "it converged";
+    } catch (const LoadStepError& error) {
+      EXPECT_THAT(error.what(), testing::HasSubstr("passes through itself"));
+      EXPECT_NEAR(2.5 * error.last_converged().curve.back().load_factor, 1, 0.011);
+    }
+  }
+}
+
+TEST(LargeDeformationSteps, EndWhereASlitCloses) {
+  Problem problem = crushed_square(0.3, 0.7);
+  problem.grid.cells = {9, 16};
+  problem.materials.push_back({.where = "x > 4 && x < 5 && abs(y - 8) < 6", .is_void = true});
+  const NdArray u = last_converged(problem, "passes through itself").field(Field::displacement);
+  double gap = INFINITY;
+  for (Index y = 2; y <= 14; ++y)
+    gap = std::min(gap, (position(u, 5, y) - position(u, 4, y)).real());
+  EXPECT_NEAR(gap, 0, 0.02);
 }
 
 }  // namespace

@@ -25,12 +25,6 @@ Models::Models(const Problem& problem, const Device& device, const SolverOptions
   const bool coupled = problem.physics == Physics::thermoelasticity;
   if (coupled || problem.physics == Physics::heat)
     heat.emplace(problem, geometry, false, device.host());
-  for (std::size_t n = 0; heat && n < heat->convection.size(); ++n) {
-    // On the walls of pores, these matrices can outweigh all the rest.
-    const SparseRows& matrix = heat->convection[n].matrix;
-    bytes += static_cast<double>(matrix.entries.size() + 3 * matrix.rows.size()) *
-             (sizeof(Index) + sizeof(double));
-  }
   if (coupled && !heat->free_motions.parts().empty()) {
     throw unknown_thermal_strain(problem.sources("fix"));
   }

@@ -1,3 +1,8 @@
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <fstream>
+
 #include "tests/fenn/samples.hpp"
 
 namespace fieldgrad {
@@ -103,6 +108,38 @@ TEST_P(Heat, IsRightInsideANearInsulator) {
   EXPECT_LT(
       error_of(solve(problem, device()), Field::temperature, along_x([](double x) { return x; })),
       1e-6);
+}
+
+// A lattice of bars, with more cooled faces than the grid has cells.
+Problem cooled_lattice(Index width) {
+  return {
+      .physics = Physics::heat,
+      .grid = {{width, width, width}},
+      .materials = {{.conductivity = 1},
+                    {.where = "(sin(pi * x) < 0) + (sin(pi * y) < 0) + (sin(pi * z) < 0) > 1",
+                     .is_void = true}},
+      .loads = {{.on = "all", .convection = {{.coefficient = 1, .ambient = 0}}}, {.source = 1}}};
+}
+
+TEST(HeatMemory, CountsTheMatricesOfConvectionBeforeItBuildsThem) {
+  const Device device = Device::cpu({.threads = 1});
+  const Problem small = cooled_lattice(24);
+  solve(small, device);
+  // The pool holds one of the matrix's two copies.
+  EXPECT_THAT(check_solve(small, device).bytes / static_cast<double>(device.peak_bytes()),
+              testing::AllOf(testing::Gt(1), testing::Lt(4)));
+
+  Problem large = cooled_lattice(64);
+  rlim_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages;
+  rlimit before{};
+  ASSERT_EQ(getrlimit(RLIMIT_AS, &before), 0);
+  const rlimit tight{pages * getpagesize() + (80 << 20), before.rlim_max};
+  ASSERT_EQ(setrlimit(RLIMIT_AS, &tight), 0);
+  EXPECT_THAT([&] { solve(large, device); }, throws<ResourceError>("cells with convection on"));
+  large.loads[0].on = "xmin";
+  EXPECT_NO_THROW(check_solve(large, device));
+  setrlimit(RLIMIT_AS, &before);
 }
 
 }  // namespace

@@ -17,10 +17,13 @@ Response response_of(BasisState state) {
 
 BasisNetwork::BasisNetwork(const Problem& problem, const Basis& basis, const Device& device,
                            const SolverOptions& options)
+    : BasisNetwork(problem, basis, device, options, false) {}
+
+BasisNetwork::BasisNetwork(const Problem& problem, const Basis& basis, const Device& device,
+                           const SolverOptions& options, bool is_strip)
     : linear_(problem, device, options) {
-  // Across a single cell the functions are linear, which suits a strip that stands for a line.
   std::vector<Index> cells = grid().cells;
-  if (cells.size() == 2 && cells[1] == 1) cells.pop_back();
+  if (is_strip) cells.pop_back();
   check(basis, cells, problem.sources);
   space_ = std::make_shared<BasisSpace>(body().problem, body().model.body, body().model.supports,
                                         basis, device);

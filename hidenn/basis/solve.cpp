@@ -95,16 +95,9 @@ void add_figures(const BasisState& state, Solution& result) {
       });
 }
 
-}  // namespace
-
-Solution solve(const Problem& problem, const Basis& basis, const Device& device,
-               const SolverOptions& options) {
+Solution solve_box(const Problem& problem, const Basis& basis, const Device& device,
+                   const SolverOptions& options, bool is_strip) {
   Solution result;
-  if (is_line(problem)) {
-    result = solve(strip_of(problem), basis, device, options);
-    narrow(result, problem);
-    return result;
-  }
   Stopwatch watch;
   SolverOptions watched = options;
   watched.progress = [&](const Progress& progress) {
@@ -112,7 +105,7 @@ Solution solve(const Problem& problem, const Basis& basis, const Device& device,
     result.error = progress.error;
     if (options.progress) options.progress(progress);
   };
-  BasisNetwork network(problem, basis, device, watched);
+  BasisNetwork network(problem, basis, device, watched, is_strip);
   result.timings.model = watch.lap();
   const Response response = network.solve();
   const auto& state =
@@ -126,11 +119,21 @@ Solution solve(const Problem& problem, const Basis& basis, const Device& device,
   return result;
 }
 
+}  // namespace
+
+Solution solve(const Problem& problem, const Basis& basis, const Device& device,
+               const SolverOptions& options) {
+  if (!is_line(problem)) return solve_box(problem, basis, device, options, false);
+  Solution result = solve_box(strip_of(problem), basis, device, options, true);
+  narrow(result, problem);
+  return result;
+}
+
 Outline check_solve(const Problem& problem, const Basis& basis, const Device& device,
                     const SolverOptions& options) {
   const Problem boxed = is_line(problem) ? strip_of(problem) : problem;
   Outline outline = check_solve(boxed, device, options);
-  add_note({boxed, basis, device, options}, basis, outline.notes);
+  add_note({boxed, basis, device, options, is_line(problem)}, basis, outline.notes);
   outline.prescribed.resize(problem.fixes.size());
   return outline;
 }

@@ -168,5 +168,24 @@ TEST(Convolutions, RefuseWhatTheyDoNotSuitAndSayWhereTheyLoseTheirOrder) {
   EXPECT_THAT([&] { solve(problem, Basis{3}, cpu); }, throws("needs a full box"));
 }
 
+TEST(Convolutions, TellAGridOfOneRowFromALine) {
+  Problem problem{.physics = Physics::heat,
+                  .grid = {{6, 1}},
+                  .materials = {{.conductivity = 1}},
+                  .fixes = {{.on = "xmin", .temperature = 0}},
+                  .loads = {{.source = 1}}};
+  const auto refused = throws("needs at least 2 cells along each axis, but y has 1");
+  EXPECT_THAT([&] { solve(problem, Basis{2}, cpu); }, refused);
+  EXPECT_THAT([&] { check_solve(problem, Basis{2}, cpu); }, refused);
+  EXPECT_THAT([&] { BasisNetwork(problem, {2}, cpu); }, refused);
+  EXPECT_NO_THROW(solve(problem, Basis{1}, cpu));
+  // T = 6 x - x^2 / 2.
+  problem.grid.cells = {6};
+  EXPECT_NO_THROW(check_solve(problem, Basis{2}, cpu));
+  EXPECT_NEAR(solve(problem, Basis{2}, cpu, precise).strain_energy, 36, 1e-8);
+  problem.grid.cells = {1};
+  EXPECT_THAT([&] { solve(problem, Basis{2}, cpu); }, throws("but x has 1"));
+}
+
 }  // namespace
 }  // namespace fieldgrad

@@ -43,6 +43,9 @@ class BasisNetwork {
 
   /// For the library's own use.
   TapedBody& body() const { return linear_.body(); }
+  /// With `is_strip`, the problem stands for a line, and its one row of cells needs no order.
+  BasisNetwork(const Problem& problem, const Basis& basis, const Device& device,
+               const SolverOptions& options, bool is_strip);
 
  private:
   VoxelNetwork linear_;

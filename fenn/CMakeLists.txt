@@ -3,6 +3,7 @@ target_sources(fieldgrad_core PRIVATE
   coarse_solver.cpp
   effective_properties.cpp
   fields.cpp
+  folds.cpp
   homogenize.cpp
   identify.cpp
   large_deformation.cpp

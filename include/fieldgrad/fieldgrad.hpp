@@ -36,4 +36,9 @@
 #include "fieldgrad/model/image_ops.hpp"
 #include "fieldgrad/model/mesh_shapes.hpp"
 #include "fieldgrad/solvers/optimisers.hpp"
+<<<<<<< ours
 #include "fieldgrad/surrogate/surrogate.hpp"
+=======
+#include "fieldgrad/surrogate/corrector.hpp"
+#include "fieldgrad/surrogate/iteration.hpp"
+>>>>>>> theirs

@@ -1,1 +1,2 @@
-target_sources(fieldgrad_tests PRIVATE)
+target_sources(fieldgrad_device_tests PRIVATE integrate_test.cpp)
+target_sources(fieldgrad_tests PRIVATE neural_ode_test.cpp)

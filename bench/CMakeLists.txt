@@ -5,3 +5,6 @@ target_link_libraries(fieldgrad_bench PRIVATE
 
 add_executable(fieldgrad_bench_iterations learned_iterations.cpp)
 target_link_libraries(fieldgrad_bench_iterations PRIVATE fieldgrad_options fieldgrad)
+
+add_executable(fieldgrad_ode_bench neural_ode.cpp)
+target_link_libraries(fieldgrad_ode_bench PRIVATE fieldgrad_options fieldgrad)

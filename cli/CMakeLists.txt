@@ -7,6 +7,7 @@ add_library(fieldgrad_cli OBJECT
   fit_output.cpp
   learning_tasks.cpp
   main.cpp
+  ode_prediction.cpp
   output_folder.cpp
   separated_tasks.cpp
   session.cpp

@@ -6,6 +6,7 @@
 #include "cli/design_tasks.hpp"
 #include "cli/fit_output.hpp"
 #include "cli/learning_tasks.hpp"
+#include "cli/ode_prediction.hpp"
 #include "cli/separated_tasks.hpp"
 #include "cli/summary.hpp"
 #include "cli/surrogate_prediction.hpp"
@@ -234,6 +235,8 @@ void predict(const fs::path& model, const std::vector<fs::path>& inputs,
              const std::string& device_name, const fs::path& output, bool extrapolate) {
   if (Surrogate::is_in(model))
     return predict_fields(model, inputs, device_name, output, extrapolate);
+  if (NeuralOde::is_in(model))
+    return predict_trajectories(model, inputs, open_device(device_name), output, extrapolate);
   if (!output.empty() || extrapolate)
     throw InputError(model.string(), "this kind of model takes neither --output nor --extrapolate");
   if (SeparatedModel::is_in(model)) return tabulate(SeparatedModel::load(model), inputs);

@@ -2,12 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <numeric>
 
+#include "cli/tables.hpp"
 #include "cli/terminal.hpp"
 #include "fieldgrad/io/npy.hpp"
 #include "io/file.hpp"
+#include "io/words.hpp"
 
 namespace fieldgrad::cli {
 namespace {
@@ -24,17 +25,13 @@ std::vector<double> read_times(const std::string& argument) {
     for (Index n = 0; n < array.size(); ++n) times.push_back(array[n]);
     return times;
   }
-  const char* const end = argument.data() + argument.size();
-  for (const char* next = argument.data() + key.size(); next <= end; ++next) {
-    const auto [stop, error] = std::from_chars(next, end, times.emplace_back());
-    if (error != std::errc() || (stop != end && *stop != ','))
-      throw InputError(argument + " must list numbers, such as times=0,0.5,1");
-    next = stop;
-  }
-  return times;
+  const auto listed = parse_numbers<double>(argument.substr(key.size()), ",");
+  if (!listed || listed->empty())
+    throw InputError(argument + " must list numbers, such as times=0,0.5,1");
+  return *listed;
 }
 
-void print_table(const NdArray& states, const Shape& state, const std::vector<double>& times) {
+void print_states(const NdArray& states, const Shape& state, const std::vector<double>& times) {
   const Index entries = std::accumulate(state.begin(), state.end(), Index{1}, std::multiplies{});
   const Index points = entries / state[0];
   fmt::print("trajectory,time");
@@ -46,25 +43,24 @@ void print_table(const NdArray& states, const Shape& state, const std::vector<do
     fmt::print("{},{},{}\n", row / std::ssize(times), times[row % times.size()],
                fmt::join(states.values<double>().subspan(row * entries, entries), ","));
   }
+  print_table("");
 }
 
 }  // namespace
 
-void predict_trajectories(const NeuralOde& model, const std::vector<fs::path>& inputs,
-                          const fs::path& output, bool extrapolate) {
+void predict_trajectories(const fs::path& file, const std::vector<fs::path>& inputs,
+                          const Device& device, const fs::path& output, bool extrapolate) {
   if (inputs.empty() || inputs.size() > 2) {
     throw InputError(
         "a neural ODE takes a .npy of starts, and then perhaps a .npy of times or times=0,0.5,1");
   }
-  if (!output.empty() && output.extension() != ".npy") refuse_file(output, "must end in .npy");
-  for (const fs::path& input : inputs) {
-    if (std::error_code absent; fs::equivalent(input, output, absent))
-      refuse_file(output, "is an input, and would be lost; choose another output");
-  }
+  const NeuralOde model = NeuralOde::load(file, device);
   const std::vector<double> times = inputs.size() > 1 ? read_times(inputs[1]) : model.times();
   const NdArray states =
       model.predict(read_npy(inputs[0]), times, extrapolate, stop_if_interrupted);
-  output.empty() ? print_table(states, model.state_shape(), times) : write_npy(output, states);
+  if (output.empty()) return print_states(states, model.state_shape(), times);
+  write_prediction(output, file, inputs,
+                   [&](const fs::path& into) { write_npy(into / "trajectories.npy", states); });
 }
 
 }  // namespace fieldgrad::cli

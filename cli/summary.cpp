@@ -121,7 +121,9 @@ void print_unknowns(const Job& job, const FitResult& result) {
 }  // namespace
 
 void print_heading(const Job& job, const Device& device, const std::string& domain) {
-  fmt::print("{}: {} {} on {}\n", job.file.string(), name_of(job.task), physics_of(job), domain);
+  const std::string_view physics = physics_of(job);
+  fmt::print("{}: {}{}{} on {}\n", job.file.string(), name_of(job.task), physics.empty() ? "" : " ",
+             physics, domain);
   print_line("device",
              device.name() +
                  (device.why_not_cuda().empty() ? "" : " (no GPU: " + device.why_not_cuda() + ")"));

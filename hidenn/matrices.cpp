@@ -253,7 +253,7 @@ Tensor from_eigen(const Device& device, const VectorXd& x) {
   return Tensor::from(device, std::vector(x.begin(), x.end()));
 }
 
-Factor::Factor(Index size, const std::vector<Eigen::Triplet<double>>& lower) {
+Cholesky::Cholesky(Index size, const std::vector<Eigen::Triplet<double>>& lower) {
   Eigen::SparseMatrix<double> matrix(size, size);
   matrix.setFromTriplets(lower.begin(), lower.end());
   const VectorXd diagonal = matrix.diagonal();
@@ -263,7 +263,7 @@ Factor::Factor(Index size, const std::vector<Eigen::Triplet<double>>& lower) {
     throw ConvergenceError("no convergence: the matrix is singular; look for a part that can move");
 }
 
-VectorXd Factor::solve(const VectorXd& b) const {
+VectorXd Cholesky::solve(const VectorXd& b) const {
   VectorXd x = factor_.permutationP() * b;
   factor_.matrixL().solveInPlace(x);
   x.array() /= factor_.vectorD().array().abs();
@@ -284,7 +284,7 @@ Inverse factorise(const MeshState& equations, const Tensor& u, const std::vector
       }
     }
   });
-  const auto factor = std::make_shared<const Factor>(std::ssize(free), lower);
+  const auto factor = std::make_shared<const Cholesky>(std::ssize(free), lower);
   positive = factor->is_positive();
   const VectorXd mask =
       VectorXd::NullaryExpr(std::ssize(free), [&](Index n) { return free[n] ? 1 : 0; });
@@ -307,7 +307,7 @@ Inverse two_levels(const MeshState& equations, const Tensor& u, const std::vecto
   for (Index n = 0; n < diagonal.size(); ++n)
     diagonal[n] = free[n] ? unit / std::abs(diagonal[n]) : 0;
   const Var inverse = cast(from_eigen(device, diagonal), Type::float32);
-  const auto factor = std::make_shared<const Factor>(clusters.size, clusters.lower());
+  const auto factor = std::make_shared<const Cholesky>(clusters.size, clusters.lower());
   return [=, prolong = clusters.prolongation(device)](const Tensor& b) {
     const Var coarse =
         from_eigen(b.device(), unit * factor->solve(to_eigen(prolong.transposed()(b))));

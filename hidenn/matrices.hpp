@@ -12,9 +12,9 @@ Tensor from_eigen(const Device& device, const Eigen::VectorXd& x);
 
 /// Sparse Cholesky of a lower triangle. It takes the size of each pivot, so that a solution goes
 /// downhill even where the matrix is not positive.
-class Factor {
+class Cholesky {
  public:
-  Factor(Index size, const std::vector<Eigen::Triplet<double>>& lower);
+  Cholesky(Index size, const std::vector<Eigen::Triplet<double>>& lower);
 
   bool is_positive() const { return factor_.vectorD().minCoeff() > 0; }
   Eigen::VectorXd solve(const Eigen::VectorXd& b) const;

@@ -137,7 +137,7 @@ std::function<Tensor(const Tensor&)> error_laplacian(const Topology& topology,
   }
   const Index size = std::ssize(mobility.directions);
   if (topology.dimension() < 3 || size <= most_factorised) {
-    return [factor = std::make_shared<const Factor>(size, lower)](const Tensor& b) {
+    return [factor = std::make_shared<const Cholesky>(size, lower)](const Tensor& b) {
       return from_eigen(b.device(), factor->solve(to_eigen(b)));
     };
   }

@@ -96,6 +96,7 @@ OutputChoice meaningful(OutputChoice choice, const Job& job, const Identificatio
 
 std::string_view name_of(Task task) { return task_names[static_cast<std::size_t>(task)]; }
 std::string_view physics_of(const Job& job) {
+  if (job.learner && !job.learner->has_physics()) return "";
   if (job.training) return physics_names[first_of_waves];
   return physics_names[job.waves
                            ? first_of_waves + static_cast<std::size_t>(job.waves->survey.physics)

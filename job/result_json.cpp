@@ -113,11 +113,12 @@ Json to_json(const Estimate& estimate, bool identified) {
 }  // namespace
 
 Json heading(const Job& job, const Device& device) {
-  return {{"format_version", result_format_version},
-          {"fieldgrad", FIELDGRAD_VERSION},
-          {"task", name_of(job.task)},
-          {"physics", physics_of(job)},
-          {"device", device.name()}};
+  Json json{{"format_version", result_format_version},
+            {"fieldgrad", FIELDGRAD_VERSION},
+            {"task", name_of(job.task)}};
+  if (!physics_of(job).empty()) json["physics"] = physics_of(job);
+  json["device"] = device.name();
+  return json;
 }
 
 Json to_json(const Job& job, const Device& device, const Grid& grid, const SolveFigures& solution,

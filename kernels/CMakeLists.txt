@@ -33,6 +33,7 @@ set(device_sources
   basis/points.cu
   cuda/backend.cu
   design/design_ops.cu
+  dynamics/stages.cu
   layers/bias.cu
   layers/convolution_cuda.cu
   layers/layer_ops.cu

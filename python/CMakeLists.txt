@@ -8,6 +8,7 @@ nanobind_add_module(_native NB_SUPPRESS_WARNINGS
   bindings/design.cpp
   bindings/learning.cpp
   bindings/module.cpp
+  bindings/neural_ode.cpp
   bindings/operations.cpp
   bindings/separated.cpp
   bindings/statement.cpp

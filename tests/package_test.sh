@@ -10,5 +10,5 @@ cp -r "$2/examples/cpp" "$scratch/project"
 cd "$scratch"
 "$1" -S project -B build -G Ninja -DCMAKE_PREFIX_PATH="$scratch/moved" -DCMAKE_CXX_FLAGS="-Wall -Wextra -Werror"
 "$1" --build build
-for example in cantilever fea_net fenn hidenn hole inclusion l_shape learned_iteration step_corrector sensitivity stencils waveforms; do "build/$example"; done
+for example in project/*.cpp; do "build/$(basename "$example" .cpp)"; done
 test -s cantilever.png

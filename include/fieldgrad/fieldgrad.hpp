@@ -36,9 +36,8 @@
 #include "fieldgrad/model/image_ops.hpp"
 #include "fieldgrad/model/mesh_shapes.hpp"
 #include "fieldgrad/solvers/optimisers.hpp"
-<<<<<<< ours
-#include "fieldgrad/surrogate/surrogate.hpp"
-=======
 #include "fieldgrad/surrogate/corrector.hpp"
 #include "fieldgrad/surrogate/iteration.hpp"
->>>>>>> theirs
+#include "fieldgrad/surrogate/neural_ode.hpp"
+#include "fieldgrad/surrogate/ode.hpp"
+#include "fieldgrad/surrogate/surrogate.hpp"

@@ -125,6 +125,11 @@ Chart curve_chart(std::vector<double> x, std::vector<double> y, const std::strin
                   {&Series::y, y_label});
 }
 
+void draw_lines(const std::filesystem::path& path, const std::vector<Series>& series,
+                const std::string& title, const std::string& x_label, const std::string& y_label) {
+  draw_chart(path, series, title, {&Series::x, x_label}, {&Series::y, y_label});
+}
+
 }  // namespace picture
 
 void draw_curve(const std::filesystem::path& path, std::span<const double> x,

@@ -42,6 +42,7 @@ class Learner {
   Learner& operator=(const Learner&) = delete;
   virtual ~Learner() = default;
 
+  virtual bool has_physics() const { return true; }
   /// Such as "135 nodes".
   virtual std::string domain(const Job& job) const = 0;
   /// Those beside the model that could replace an input.

@@ -15,5 +15,6 @@ struct Learning {
 
 void bind_learning(nb::module_& module);
 void bind_surrogate(nb::module_& module);
+void bind_neural_ode(nb::module_& module);
 
 }  // namespace fieldgrad::python

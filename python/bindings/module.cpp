@@ -133,4 +133,5 @@ NB_MODULE(_native, module) {
   bind_separated(module);
   bind_learning(module);
   bind_surrogate(module);
+  bind_neural_ode(module);
 }

@@ -12,6 +12,7 @@ from ._errors import ConvergenceError, Error, InputError, Note, ResourceError, U
 from ._native import version as __version__
 from ._learning import Learned
 from ._networks import MeshNetwork, Network, UnitCell, VoxelNetwork, WaveNetwork
+from ._neural_ode import NeuralOde, train_neural_ode
 from ._results import Adapted, Fields, Homogenized, Identified, Result, Simulated, Solution
 from ._separated import SeparatedModel, SeparatedSolution
 from ._surrogate import Surrogate, train_surrogate
@@ -30,6 +31,7 @@ __all__ = [
     "Learned",
     "MeshNetwork",
     "Network",
+    "NeuralOde",
     "Note",
     "Optimized",
     "Predictions",
@@ -59,4 +61,5 @@ __all__ = [
     "solve",
     "train",
     "train_surrogate",
+    "train_neural_ode",
 ]

@@ -149,10 +149,10 @@ TEST_F(OdeProgram, TrainsAndPredicts) {
   const std::string predict = "predict out/model.safetensors starts.npy ";
   EXPECT_THAT(call(predict + "times=0,2").out,
               testing::StartsWith("trajectory,time,y0,y1\n0,0,100.5,0\n0,2,99.8"));
-  EXPECT_EQ(call(predict + "-o new.npy").code, 0);
-  EXPECT_EQ(read_npy(folder / "new.npy").shape(), (Shape{2, 25, 2}));
-  EXPECT_THAT(call(predict + "-o starts.npy").error, testing::HasSubstr("would be lost"));
-  EXPECT_THAT(call(predict + "times=0,,1").error, testing::HasSubstr("must list numbers"));
+  EXPECT_EQ(call(predict + "-o new").code, 0);
+  EXPECT_EQ(read_npy(folder / "new/trajectories.npy").shape(), (Shape{2, 25, 2}));
+  EXPECT_THAT(call(predict + "-o starts.npy").error, testing::HasSubstr("is an input"));
+  EXPECT_THAT(call(predict + "times=0,a,1").error, testing::HasSubstr("must list numbers"));
   write_npy(folder / "starts.npy", {{2}, std::vector{103.0, 0.0}});
   EXPECT_THAT(call(predict).error, testing::HasSubstr("103 in component 0"));
   EXPECT_EQ(call(predict + "--extrapolate").code, 0);

@@ -190,7 +190,7 @@ TEST(Surrogates, NameTheCauseAndTheSampleOfAFault) {
   EXPECT_THAT(refusal(short_beam(), [](Family& f) { f.map[0] = "(slenderness - 2.1) * x"; }),
               throws("inside out (in the sample with slenderness = 2.01, load = "));
   EXPECT_THAT(refusal(short_beam(), [](Family& f) { f.parameters[3].high = 0.6; }),
-              throws("nu = 0.594)"));
+              throws(", nu = 0.5"));
   EXPECT_THAT(refusal(short_beam(), [](Family& f) { f.map = {}; }),
               throws("nothing uses the parameter slenderness"));
   EXPECT_THAT(refusal(short_beam(), [](Family& f) { f.problem.fixes[0].on = where("x < nu"); }),

@@ -7,6 +7,7 @@
 #include "design/updates.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "inverse/checkpoint.hpp"
+#include "kernels/sharing.hpp"
 #include "physics/settings.hpp"
 
 namespace fieldgrad {
@@ -90,13 +91,26 @@ class Optimiser {
     structure_->set_factors(
         affine(square(density) * density, 1 - result_.floor, result_.floor).value());
     Evaluation total;
-    for (std::size_t n = 0; n < starts_.size(); ++n) {
-      const Structure::Compliance own = structure_->compliance(n, starts_[n], effort);
-      starts_[n] = own.solution;
-      total.compliance += model_.cases[n].weight * own.value;
-      total.compliances.push_back(own.value);
-      accumulate(total.derivative, model_.cases[n].weight * Var(own.derivative));
-      total.iterations += own.iterations;
+    // Each rank solves one case of a round, and all get all: a checkpoint holds every start.
+    for (Index first = 0; first < std::ssize(starts_); first += ranks_of(device_)) {
+      std::vector<Structure::Compliance> round(
+          std::min<Index>(ranks_of(device_), std::ssize(starts_) - first));
+      share_out(device_, std::ssize(round), [&](Index n) {
+        round[n] = structure_->compliance(first + n, starts_[first + n], effort);
+      });
+      for (int n = 0; n < std::ssize(round); ++n) {
+        Structure::Compliance& own = round[n];
+        broadcast_from(n, device_.host(), &own.value, sizeof own.value);
+        broadcast_from(n, device_.host(), &own.iterations, sizeof own.iterations);
+        broadcast_from(n, device_, own.derivative);
+        broadcast_from(n, device_, own.solution);
+        starts_[first + n] = own.solution;
+        const double weight = model_.cases[first + n].weight;
+        total.compliance += weight * own.value;
+        total.compliances.push_back(own.value);
+        accumulate(total.derivative, weight * Var(own.derivative));
+        total.iterations += own.iterations;
+      }
     }
     return total;
   }

@@ -12,6 +12,7 @@
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/error.hpp"
 #include "kernels/cpu/backend.hpp"
+#include "kernels/sharing.hpp"
 #include "kernels/tensor/extremes.hpp"
 #include "kernels/text.hpp"
 
@@ -235,15 +236,16 @@ bool WaveModel::has_spare(Index batch) const {
 }
 
 WaveCosts WaveModel::costs(const Wanted& wanted) const {
-  const Index batch = std::min(shots, device.is_cuda() ? divide_up(busy_points, lattice.field)
-                                                       : cpu::backend_of(device).threads());
+  const auto own = divide_up<Index>(shots, ranks_of(device));
+  const Index batch = std::min(own, device.is_cuda() ? divide_up(busy_points, lattice.field)
+                                                     : cpu::backend_of(device).threads());
   std::int32_t slots = 0;
   for (Index shot = 0; shot + 1 < std::ssize(stations.slots_of_shots); ++shot)
     slots = std::max(slots, stations.slots_of_shots[shot + 1] - stations.slots_of_shots[shot]);
   const auto bytes = [&](Index entries) {
     return static_cast<double>(entries * static_cast<Index>(size_of(options.precision)));
   };
-  return {shots,
+  return {own,
           steps,
           batch,
           bytes((has_spare(batch) ? 4 : 2) * lattice.slab + lattice.fluxes() * lattice.field +

@@ -6,6 +6,7 @@
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
 #include "fieldgrad/error.hpp"
+#include "kernels/sharing.hpp"
 #include "kernels/tensor/extremes.hpp"
 
 namespace fieldgrad {
@@ -19,10 +20,15 @@ double scale_for(double size, double other) {
              : 1;
 }
 
+Index count_of(const Shape& shape) {
+  return std::reduce(shape.begin(), shape.end(), Index{1}, std::multiplies{});
+}
+
 double largest(const Tensor& values) {
   return values && values.size() > 0 ? extremes_of(values).size() : 0;
 }
 
+// Each rank steps its own shots, and ends with the results of all.
 template <class T>
 class Propagation {
  public:
@@ -32,6 +38,7 @@ class Propagation {
         model_(*owner_),
         device_(model_.device),
         lattice_(model_.lattice),
+        own_(share_of(device_, model_.shots)),
         weights_(weights),
         wavelets_(inputs.wavelets.value()),
         state_(inputs.state.value()),
@@ -70,14 +77,17 @@ class Propagation {
       }
       if (state != nullptr) fields.copy_state(state, scale_, false);
     });
+    gather(traces, model_.shots * model_.stations.most_receivers * model_.samples);
+    if (state != nullptr) gather(state, count_of(model_.state_shape()));
+    if (snapshots) gather(snapshots.data<T>(), snapshots.size());
   }
 
   // The gradients of the wavelets, the state, the stencil and each of the weights.
   std::vector<Var> backward(const Tensor& of_traces, const Tensor& of_state,
                             const std::vector<bool>& needed) {
     const double scale = scale_for(largest(of_traces), largest(of_state));
-    const Tensor of_wavelets = needed[0] ? empty_like(wavelets_) : Tensor(),
-                 of_start = needed[1] ? empty_like(state_) : Tensor();
+    const Tensor of_wavelets = needed[0] ? zeros_like(wavelets_) : Tensor(),
+                 of_start = needed[1] ? zeros_like(state_) : Tensor();
     std::vector<double> of_stencil(lattice_.reach);
     std::vector<Tensor> of_weights;
     for (std::size_t n = 3; n < needed.size(); ++n)
@@ -91,7 +101,7 @@ class Propagation {
     Batch<T> adjoint(cell_, schedule_.batch, true);
     Batch<T> fields(cell_, repeats ? schedule_.batch : 0, false);
     for_each_batch([&](Index first, Index last) {
-      Kept kept = std::move(kept_[first / schedule_.batch]);
+      Kept kept = std::move(kept_[(first - own_.first) / schedule_.batch]);
       gradient.zero();
       adjoint.take(first, last, gradient.data());
       if (of_state) adjoint.copy_state(of_state.data<T>(), scale, true);
@@ -113,6 +123,7 @@ class Propagation {
     std::vector<Var> found{of_wavelets, of_start,
                            needed[2] ? Tensor::from(device_, of_stencil) : Tensor()};
     found.insert(found.end(), of_weights.begin(), of_weights.end());
+    for (const Var& part : found) sum_over_ranks(part.value());
     if (!lattice_.is_staggered() && needed[3]) found[3] = found[3] / weights_[0];
     return found;
   }
@@ -145,6 +156,7 @@ class Propagation {
                              static_cast<int>(each / lattice_.field), 1 / scale_ / scale_,
                              sums.data<double>()});
     });
+    sum_over_ranks(sums);
     return sums;
   }
 
@@ -164,8 +176,13 @@ class Propagation {
 
   void for_each_batch(const std::function<void(Index, Index)>& work) {
     done_ = 0;
-    for (Index first = 0; first < model_.shots; first += schedule_.batch)
-      work(first, std::min(first + schedule_.batch, model_.shots));
+    for (Index first = own_.first; first < own_.last; first += schedule_.batch)
+      work(first, std::min(first + schedule_.batch, own_.last));
+  }
+
+  // Their first axis is that of the shots.
+  void gather(T* values, Index size) const {
+    gather_shares(device_, model_.shots, values, size * sizeof(T));
   }
 
   // Repeated steps count for nothing.
@@ -174,7 +191,7 @@ class Propagation {
       done_ += worth * steps;
       if (model_.options.progress)
         model_.options.progress(static_cast<double>(done_) /
-                                static_cast<double>(model_.steps * model_.shots));
+                                static_cast<double>(model_.steps * own_.size()));
     };
   }
 
@@ -206,6 +223,7 @@ class Propagation {
   const WaveModel& model_;
   const Device& device_;
   const WaveLattice& lattice_;
+  Share own_;
   std::vector<Tensor> weights_;
   Tensor wavelets_, state_;
   Cell<T> cell_;
@@ -214,10 +232,6 @@ class Propagation {
   std::vector<Kept> kept_;  // For each batch.
   Index done_ = 0;
 };
-
-Index count_of(const Shape& shape) {
-  return std::reduce(shape.begin(), shape.end(), Index{1}, std::multiplies{});
-}
 
 }  // namespace
 

@@ -9,6 +9,7 @@
 #include "fenn/voxel_system.hpp"
 #include "kernels/dot.hpp"
 #include "kernels/loops.hpp"
+#include "kernels/sharing.hpp"
 #include "kernels/text.hpp"
 #include "kernels/vector_ops.hpp"
 #include "kernels/voxel/operators.hpp"
@@ -147,33 +148,70 @@ class CellProblems {
         means.thermal_energy;
   }
 
-  // Returns false if the case meets no resistance.
-  bool solve(const LoadCase& load, MatrixXd& energies, Homogenized& result) {
-    const Array<double> f = load_of(load);
-    const auto u = Array<double>::zeros(device_, f.size());
-    const double uniform = uniform_(load.row, load.row);
-    system_.set_loads(f, {}, uniform * volume_);
-    SolverOptions solver = options_.solver;
-    if (options_.accurate_fields) solver.tolerance *= solver.tolerance;
-    const CgResult outcome = system_.solve(u, solver, "case " + load.name);
-    result.iterations += outcome.iterations;
-    energies(load.row, load.row) = outcome.energy / volume_;
-    for (const auto& [earlier, field] : solved_) {
+  // Each rank solves one of these cases. Those that meet no resistance are added to `zero_rows`.
+  void solve(std::span<const LoadCase* const> round, MatrixXd& energies,
+             std::vector<int>& zero_rows, Homogenized& result) {
+    const int rank = rank_of(device_);
+    const std::size_t before = solved_.size();
+    std::vector<Found> found(round.size());
+    Array<double> f, u, residual;
+    share_out(device_, std::ssize(round), [&](Index n) {
+      const LoadCase& load = *round[n];
+      f = load_of(load);
+      u = Array<double>::zeros(device_, f.size());
+      system_.set_loads(f, {}, uniform_(load.row, load.row) * volume_);
+      SolverOptions solver = options_.solver;
+      if (options_.accurate_fields) solver.tolerance *= solver.tolerance;
+      const CgResult outcome = system_.solve(u, solver, "case " + load.name);
+      system_.set_loads({}, {});
+      residual = outcome.residual;
+      found[n] = {outcome.iterations, outcome.error};
+      found[n].energies[load.row] = outcome.energy / volume_;
+    });
+    for (int n = 0; n < std::ssize(round); ++n) hand_out(*round[n], n, u);
+    for (std::size_t n = 0; !u.empty() && n < before + rank; ++n) {
+      const auto& [earlier, field] = solved_[n];
       gradient_load(device_, system_.medium(), earlier->gradient, f.data());
-      const double work = dot(device_, f, u) + dot(device_, field, outcome.residual) * length();
-      energies(earlier->row, load.row) = energies(load.row, earlier->row) =
-          uniform_(earlier->row, load.row) - work / volume_;
+      const double work = dot(device_, f, u) + dot(device_, field, residual) * length();
+      found[rank].energies[earlier->row] =
+          uniform_(earlier->row, round[rank]->row) - work / volume_;
     }
-    system_.set_loads({}, {});
-    if (options_.local_fields) options_.local_fields(load.name, fields_of(load, u));
-    if (&load != &plan_.cases.back()) {
-      solved_.emplace_back(&load, Array<float>(device_, u.size()));
-      for_each(device_, u.size(), Narrow{u.data(), 1 / length(), solved_.back().second.data()});
+    gather_shares(device_.host(), std::ssize(found), found.data(), found.size() * sizeof(Found));
+    for (std::size_t n = 0; n < round.size(); ++n) {
+      const int row = round[n]->row;
+      for (std::size_t m = 0; m <= before + n; ++m) {
+        const int other = m < before + n ? solved_[m].first->row : row;
+        energies(other, row) = energies(row, other) = found[n].energies[other];
+      }
+      result.iterations += found[n].iterations;
+      if (!judge(*round[n], energies(row, row), found[n].error, result)) zero_rows.push_back(row);
     }
-    return judge(load, energies(load.row, load.row), outcome.error, result);
   }
 
  private:
+  struct Found {
+    int iterations = 0;
+    double error = 0;
+    // With itself and each earlier case, by their rows.
+    std::array<double, triangle(3) + 1> energies{};
+  };
+
+  // The owner's solution goes to the first rank's `local_fields`, and to all for later cases.
+  void hand_out(const LoadCase& load, int owner, const Array<double>& own) {
+    const Index size = system_.medium().unknowns();
+    const int rank = rank_of(device_);
+    if (options_.local_fields) {
+      const Array<double> u = rank == owner ? own : Array<double>(device_, size);
+      if (owner != 0) broadcast_from(owner, device_, u.data(), u.bytes());
+      if (rank == 0) options_.local_fields(load.name, fields_of(load, u));
+    }
+    if (&load == &plan_.cases.back()) return;
+    const Array<float> field(device_, size);
+    if (rank == owner) for_each(device_, size, Narrow{own.data(), 1 / length(), field.data()});
+    broadcast_from(owner, device_, field.data(), field.bytes());
+    solved_.emplace_back(&load, field);
+  }
+
   double length() const { return cell_.lattice().spacing[0]; }
 
   Array<double> load_of(const LoadCase& load) const {
@@ -235,16 +273,17 @@ MatrixXd energy_products(const Device& device, const Plan& plan, const Homogeniz
                          Stopwatch& watch, Homogenized& result) {
   const Index size = plan.stated.stiffness.rows() + 1;
   MatrixXd energies = MatrixXd::Constant(size, size, NAN);
-  std::optional<CellProblems> problems;
   std::vector<int> zero_rows;
-  for (const LoadCase& load : plan.cases) {
-    if (!plan.is_resisted(load)) {
-      zero_rows.push_back(load.row);
-      continue;
-    }
-    if (!problems) problems.emplace(device, plan, options);
+  std::vector<const LoadCase*> resisted;
+  for (const LoadCase& load : plan.cases)
+    plan.is_resisted(load) ? resisted.push_back(&load) : zero_rows.push_back(load.row);
+  if (!resisted.empty()) {
+    CellProblems problems(device, plan, options);
     result.timings.setup += watch.lap();
-    if (!problems->solve(load, energies, result)) zero_rows.push_back(load.row);
+    const std::size_t ranks = ranks_of(device);
+    for (std::size_t first = 0; first < resisted.size(); first += ranks)
+      problems.solve(std::span(resisted).subspan(first, std::min(ranks, resisted.size() - first)),
+                     energies, zero_rows, result);
     result.timings.solve += watch.lap();
   }
   for (const int row : zero_rows) {

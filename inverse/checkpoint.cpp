@@ -1,9 +1,11 @@
 #include "inverse/checkpoint.hpp"
 
+#include <sstream>
 #include <utility>
 
 #include "fieldgrad/io/safetensors.hpp"
 #include "io/file.hpp"
+#include "kernels/sharing.hpp"
 
 namespace fieldgrad {
 namespace {
@@ -24,7 +26,18 @@ const std::map<std::string, std::string> format{{"format", "fieldgrad checkpoint
 Checkpoint::Checkpoint(std::filesystem::path path, std::vector<double> fingerprint)
     : path_(std::move(path)), fingerprint_(std::move(fingerprint)), due_(Clock::now() + interval) {}
 
-OptimiserState Checkpoint::load(const Device& device, std::vector<std::string>& notes) const {
+OptimiserState Checkpoint::load(const Device& device, std::vector<std::string>& notes) {
+  if (rank_of(device) != 0) path_.clear();
+  OptimiserState state = read(device, notes);
+  std::string names;
+  for (const auto& [name, tensor] : state) names += name + '\n';
+  broadcast_from(0, device, names);
+  std::istringstream lines(names);
+  for (std::string name; std::getline(lines, name);) broadcast_from(0, device, state[name]);
+  return state;
+}
+
+OptimiserState Checkpoint::read(const Device& device, std::vector<std::string>& notes) const {
   if (path_.empty() || !std::filesystem::exists(path_)) return {};
   Archive archive;
   try {

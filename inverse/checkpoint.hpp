@@ -15,8 +15,9 @@ class Checkpoint {
   Checkpoint(std::filesystem::path path, std::vector<double> fingerprint);
 
   /// What was saved for this computation, if anything. Another's file is set aside. Either is
-  /// noted. Throws InputError if the file is damaged.
-  OptimiserState load(const Device& device, std::vector<std::string>& notes) const;
+  /// noted. Throws InputError if the file is damaged. In a team the first rank reads for all, and
+  /// from then on it alone saves.
+  OptimiserState load(const Device& device, std::vector<std::string>& notes);
 
   /// Saves it if that is due.
   void keep(OptimiserState state);
@@ -24,6 +25,8 @@ class Checkpoint {
   void save();
 
  private:
+  OptimiserState read(const Device& device, std::vector<std::string>& notes) const;
+
   std::filesystem::path path_;
   std::vector<double> fingerprint_;
   OptimiserState kept_;

@@ -57,5 +57,7 @@ class Backend : public std::enable_shared_from_this<Backend> {
 
 std::shared_ptr<Backend> make_cpu_backend(CpuOptions options);
 std::shared_ptr<Backend> make_cuda_backend(CudaOptions options);
+/// Zero if there is no driver.
+int count_gpus();
 
 }  // namespace fieldgrad

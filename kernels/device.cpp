@@ -1,11 +1,24 @@
 #include "fieldgrad/kernels/device.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "fieldgrad/error.hpp"
-#include "kernels/backend.hpp"
+#include "fieldgrad/kernels/team.hpp"
+#include "kernels/cpu/backend.hpp"
 
 namespace fieldgrad {
+namespace {
+
+// To load the driver, make a context and end it. It is assumed: to ask would take that long.
+constexpr double gpu_start_seconds = 0.3;
+
+int gpu_at([[maybe_unused]] int place) {
+  if constexpr (with_cuda) return place % std::max(count_gpus(), 1);
+  return 0;
+}
+
+}  // namespace
 
 std::shared_ptr<void> Backend::allocate(std::size_t bytes) {
   std::shared_ptr<void> block;
@@ -46,32 +59,42 @@ Device Device::cuda([[maybe_unused]] CudaOptions options) {
   }
 }
 
-Device Device::automatic() {
+Device Device::automatic() { return named("auto"); }
+
+Device Device::named(const std::string& name) { return named(name, 0, INFINITY); }
+
+Device Device::named(const std::string& name, int place, double cpu_seconds) {
+  if (name == "cpu") return cpu();
+  if (name == "cuda") return cuda({.index = gpu_at(place)});
+  if (name != "auto") throw InputError("\"" + name + "\" is not a device; use auto, cpu or cuda");
+  Device device = cpu();
+  device.why_not_cuda_ = "this is done before one would start";
+  if (with_cuda && cpu_seconds < gpu_start_seconds) return device;
   try {
-    return cuda();
+    return cuda({.index = gpu_at(place)});
   } catch (const ResourceError& missing) {
-    Device device = cpu();
     device.why_not_cuda_ = missing.what();
     return device;
   }
-}
-
-Device Device::named(const std::string& name) {
-  if (name == "auto") return automatic();
-  if (name == "cpu") return cpu();
-  if (name == "cuda") return cuda();
-  throw InputError("\"" + name + "\" is not a device; use auto, cpu or cuda");
 }
 
 bool Device::is_cuda() const { return backend_->is_cuda(); }
 std::string Device::name() const { return backend_->name(); }
 Device Device::host() const { return {host_, host_}; }
 void Device::synchronize() const { backend_->synchronize(); }
-std::size_t Device::available_bytes() const { return backend_->available_bytes(); }
+std::size_t Device::available_bytes() const {
+  return backend_->available_bytes() / (team() && !is_cuda() ? team()->ranks_on_node() : 1);
+}
 void Device::release_idle_memory() const {
   backend_->release_idle_memory();
   host_->release_idle_memory();
 }
 std::size_t Device::peak_bytes() const { return backend_->peak_bytes(); }
+void Device::join(std::shared_ptr<Team> team) const {
+  cpu::backend_of(host()).team() = std::move(team);
+}
+const std::shared_ptr<Team>& Device::team() const {
+  return static_cast<cpu::CpuBackend&>(*host_).team();
+}
 
 }  // namespace fieldgrad

@@ -12,6 +12,8 @@ class CpuBackend final : public Backend {
 
   int threads() const { return threads_; }
   int vector_bytes() const { return vector_bytes_; }
+  /// That of the device which this is, or serves.
+  std::shared_ptr<Team>& team() { return team_; }
 
   /// Memory that the traversal now running may use as it likes.
   void* scratch(std::size_t bytes);
@@ -41,6 +43,7 @@ class CpuBackend final : public Backend {
   std::size_t idle_bytes_ = 0;
   std::shared_ptr<void> scratch_;
   std::size_t scratch_bytes_ = 0;
+  std::shared_ptr<Team> team_;
 };
 
 /// The CPU behind a device that is not a GPU.

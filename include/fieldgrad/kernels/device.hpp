@@ -7,6 +7,7 @@
 namespace fieldgrad {
 
 class Backend;
+class Team;
 
 struct CpuOptions {
   /// Zero leaves the number to OpenMP, and so to OMP_NUM_THREADS. Results do not depend on it.
@@ -36,6 +37,10 @@ class Device {
   /// "auto", "cpu" or "cuda".
   static Device named(const std::string& name);
 
+  /// The same for one of a node's processes, which take its GPUs in turn, by their `place`. "auto"
+  /// leaves them asleep for work whose `cpu_seconds` are less than a GPU takes to start.
+  static Device named(const std::string& name, int place, double cpu_seconds);
+
   bool is_cuda() const;
 
   /// Such as "NVIDIA H100", or "CPU, 16 threads, AVX2".
@@ -50,7 +55,7 @@ class Device {
   /// Waits for all queued work.
   void synchronize() const;
 
-  /// What further arrays could take.
+  /// What further arrays could take. A team's ranks on one node each get a share of its CPU's.
   std::size_t available_bytes() const;
 
   /// Gives what the pool holds, and no array uses, back to the system.
@@ -58,6 +63,11 @@ class Device {
 
   /// The most that arrays on this device have held at one time.
   std::size_t peak_bytes() const;
+
+  /// From now on this device and its copies share shots and load cases with a team, unless that is
+  /// null.
+  void join(std::shared_ptr<Team> team) const;
+  const std::shared_ptr<Team>& team() const;
 
   Backend& backend() const { return *backend_; }
 

@@ -1,9 +1,12 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 #include <filesystem>
+#include <fstream>
 #include <new>
+#include <sstream>
 
 #include "cli/commands.hpp"
+#include "cli/ranks.hpp"
 #include "cli/terminal.hpp"
 #include "fieldgrad/error.hpp"
 
@@ -20,12 +23,27 @@ enum ExitCode {
   signalled = 128
 };
 
-int fail(int code, const char* message, const char* prefix = "") {
-  std::fprintf(stderr, "%s%s\n", prefix, message);
-  return code;
+using cli::Ending;
+
+Ending interrupted(int signal) {
+  return {signalled + signal, "interrupted; earlier results are unchanged"};
 }
 
-int run_program(int count, char** arguments) {
+// Ranks with different problems would mix their results.
+void expect_one_request(cli::Ranks& ranks, const std::string& options, const std::string& file) {
+  std::ostringstream request;
+  request << options << std::filesystem::absolute(file) << std::ifstream(file).rdbuf();
+  const std::vector<std::string> all =
+      ranks.tell(std::to_string(std::hash<std::string>{}(request.str())));
+  for (std::size_t rank = 1; rank < all.size(); ++rank) {
+    if (all[rank] == all[0]) continue;
+    throw InputError(file, "rank " + std::to_string(rank) +
+                               " has other options than rank 0, or does not see the same file. If "
+                               "each has its own problem and output, set FIELDGRAD_ALONE=1");
+  }
+}
+
+Ending run_program(int count, char** arguments, cli::Ranks& ranks) {
   CLI::App program("Heat, elasticity and waves on grids, scans and meshes, on the GPU or the CPU.",
                    "fieldgrad");
   program.set_version_flag("--version", "fieldgrad " FIELDGRAD_VERSION);
@@ -54,7 +72,9 @@ int run_program(int count, char** arguments) {
   predict->add_option("-o,--output", output, "A folder for the whole arrays");
   predict->add_flag("--extrapolate", extrapolate, "Allow inputs outside the trained range");
   for (CLI::App* command : {run, check, predict}) {
-    command->add_option("-d,--device", device, "Where to compute; auto takes a GPU if there is one")
+    command
+        ->add_option("-d,--device", device,
+                     "Where to compute; auto takes a GPU for all but small problems")
         ->transform(CLI::IsMember({"auto", "cpu", "cuda"}, CLI::ignore_case));
   }
   run->add_option("-o,--output", output,
@@ -63,37 +83,59 @@ int run_program(int count, char** arguments) {
   try {
     program.parse(count, arguments);
   } catch (const CLI::ParseError& error) {
-    if (program.exit(error) == 0) return done;
-    return fail(bad_input,
-                "usage: fieldgrad run|check PROBLEM.toml, or fieldgrad predict MODEL FILES...");
+    if ((ranks.rank() == 0 ? program.exit(error) : error.get_exit_code()) == 0) return {};
+    return {bad_input,
+            "usage: fieldgrad run|check PROBLEM.toml, or fieldgrad predict MODEL FILES..."};
   }
 
-  cli::catch_interrupts();
-  if (run->parsed()) cli::run(file, output, device);
+  if (ranks.size() > 1) expect_one_request(ranks, output + ' ' + device, file);
+  if (run->parsed()) cli::run(file, output, device, ranks);
+  if (ranks.rank() != 0) return {};
   if (check->parsed()) cli::check(file, device);
   if (predict->parsed())
     cli::predict(file, {inputs.begin(), inputs.end()}, device, output, extrapolate);
-  return done;
+  return {};
+}
+
+Ending attempt(int count, char** arguments, cli::Ranks& ranks) {
+  try {
+    ranks.open();
+    return run_program(count, arguments, ranks);
+  } catch (const Dismissed&) {
+    return {};
+  } catch (const cli::Abandoned&) {
+    return {internal_fault};  // Unless another rank has a message.
+  } catch (const cli::Interrupted& interrupt) {
+    return interrupted(interrupt.signal);
+  } catch (const InputError& error) {
+    return {bad_input, error.what()};
+  } catch (const ConvergenceError& error) {
+    return {not_converged, error.what()};
+  } catch (const ResourceError& error) {
+    return {no_resource, error.what()};
+  } catch (const std::bad_alloc&) {
+    return {no_resource, "there is not enough memory; use fewer cells"};
+  } catch (const std::filesystem::filesystem_error& error) {
+    return {no_resource, error.what()};
+  } catch (const std::exception& error) {
+    return {internal_fault, std::string("internal fault: ") + error.what()};
+  }
 }
 
 }  // namespace
 
 int main(int count, char** arguments) {
-  try {
-    return run_program(count, arguments);
-  } catch (const cli::Interrupted& interrupt) {
-    return fail(signalled + interrupt.signal, "interrupted; earlier results are unchanged");
-  } catch (const InputError& error) {
-    return fail(bad_input, error.what());
-  } catch (const ConvergenceError& error) {
-    return fail(not_converged, error.what());
-  } catch (const ResourceError& error) {
-    return fail(no_resource, error.what());
-  } catch (const std::bad_alloc&) {
-    return fail(no_resource, "there is not enough memory; use fewer cells");
-  } catch (const std::filesystem::filesystem_error& error) {
-    return fail(no_resource, error.what());
-  } catch (const std::exception& error) {
-    return fail(internal_fault, error.what(), "internal fault: ");
-  }
+  cli::catch_interrupts();
+  cli::Ranks ranks;
+  const Ending own = attempt(count, arguments, ranks);
+  std::fflush(stdout);
+  const Ending ending = ranks.close(!own.message.empty(), [&] {
+    // A signal may have come while this rank waited. It cannot undo what the first has written.
+    const int signal = cli::pending_interrupt();
+    const bool written = ranks.rank() == 0 && own.code == done;
+    return signal != 0 && own.message.empty() && !written ? interrupted(signal) : own;
+  });
+  if (ranks.rank() == 0 && ending.code != done)
+    std::fprintf(stderr, "%s\n", ending.message.c_str());
+  return ending.code;
 }

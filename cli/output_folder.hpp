@@ -16,6 +16,8 @@ class OutputFolder {
   /// Throws InputError if one of the `planned` names, or result.json, would replace an input.
   OutputFolder(std::filesystem::path folder, std::vector<std::filesystem::path> inputs,
                const std::vector<std::filesystem::path>& planned);
+  /// For a rank that writes nothing: it has only its path.
+  explicit OutputFolder(std::filesystem::path folder) : folder_(std::move(folder)) {}
   OutputFolder(const OutputFolder&) = delete;
   OutputFolder& operator=(const OutputFolder&) = delete;
   ~OutputFolder();

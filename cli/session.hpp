@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/output_folder.hpp"
+#include "cli/ranks.hpp"
 #include "cli/terminal.hpp"
 #include "job/job.hpp"
 
@@ -8,15 +9,17 @@ namespace fieldgrad::cli {
 
 inline constexpr const char* checkpoint_name = "checkpoint.safetensors";
 
-/// Throws ResourceError.
-Device open_device(const std::string& name);
+/// "auto" weighs the work's time on one core, or that of each rank's share. Throws ResourceError.
+Device open_device(const std::string& name, double core_seconds, int place = 0);
 
-/// One run of a problem file: what every task has around its work.
+/// One run of a problem file: what every task has around its work. If the task has pieces to share,
+/// each rank has a session, and must call `dismiss_others` before it writes or prints.
 class Session {
  public:
-  /// `plan` names the files that could replace an input. `output` may be empty.
+  /// `plan` names the files that could replace an input. `output` may be empty. Throws Dismissed
+  /// on a rank that is not needed.
   Session(const std::filesystem::path& file, const std::filesystem::path& output,
-          const std::string& device_name,
+          const std::string& device_name, Ranks& ranks,
           const std::function<std::vector<std::filesystem::path>(const Job&)>& plan);
 
   /// For pictures.
@@ -30,10 +33,11 @@ class Session {
   void print_closing(const std::string& picture) const;
 
   ProgressLine progress;
-  Device device;
   Job job;
+  Device device;
 
  private:
+  const Ranks& ranks_;
   double reading_;
   double solving_ = 0;
   std::string activity_ = "starting";

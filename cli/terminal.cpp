@@ -16,6 +16,8 @@ constexpr double log_interval = 5;
 constexpr const char* erase_line = "\r\033[K";
 
 std::atomic<int> pending_signal = 0;
+std::function<void()> other_check;
+bool hidden = false;
 
 void note_signal(int signal) { pending_signal = signal; }
 
@@ -32,7 +34,12 @@ void catch_interrupts() {
 
 void stop_if_interrupted() {
   if (pending_signal != 0) throw Interrupted{pending_signal};
+  if (other_check) other_check();
 }
+
+int pending_interrupt() { return pending_signal; }
+void at_each_interrupt_point(std::function<void()> check) { other_check = std::move(check); }
+void hide_progress() { hidden = true; }
 
 ProgressLine::ProgressLine()
     : on_terminal_(isatty(STDERR_FILENO) != 0),
@@ -50,7 +57,7 @@ void ProgressLine::show(const Progress& progress) {
 void ProgressLine::show(const std::string& activity) {
   stop_if_interrupted();
   const double now = seconds();
-  if (now < next_) return;
+  if (hidden || now < next_) return;
   next_ = now + (on_terminal_ ? terminal_interval : log_interval);
   fmt::print(stderr, "{}[{:.1f} s] {}{}", on_terminal_ ? erase_line : "", now, activity,
              on_terminal_ ? "" : "\n");

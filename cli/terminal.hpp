@@ -2,6 +2,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <string>
 
 #include "fieldgrad/physics/options.hpp"
@@ -15,6 +16,13 @@ struct Interrupted {
 /// After this, a first SIGINT or SIGTERM only makes `stop_if_interrupted` throw.
 void catch_interrupts();
 void stop_if_interrupted();
+/// The signal, or zero.
+int pending_interrupt();
+/// `stop_if_interrupted` also calls this, unless it is empty.
+void at_each_interrupt_point(std::function<void()> check);
+
+/// After this, no ProgressLine prints.
+void hide_progress();
 
 /// Silent for short work. On a terminal it rewrites one line; in a log it adds one now and then.
 class ProgressLine {

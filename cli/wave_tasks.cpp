@@ -20,6 +20,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// A CPU's array is not copied.
+NdArray on_host(const Tensor& values) {
+  return values.device().is_cuda() || values.size() == 0
+             ? values.to_host()
+             : NdArray(values.shape(), values.type(), values.storage());
+}
+
 // A copy of one entry along the first axis.
 NdArray entry_of(const NdArray& array, Index index) {
   NdArray part({array.shape().begin() + 1, array.shape().end()}, Type::float64);
@@ -174,14 +181,15 @@ void simulate(Session& session) {
                      "nothing would be recorded; give receivers, or [output] snapshots");
   Timings timings{.model = watch.lap()};
   const WaveOutputs outputs = network.propagate({.snapshots = waves.snapshots});
-  const NdArray traces = with_gaps(waves.survey, outputs.traces.value().to_host());
+  dismiss_others(session.device);
+  const NdArray traces = with_gaps(waves.survey, on_host(outputs.traces.value()));
   timings.solve = watch.lap();
 
   WaveOutline outline = network.outline();
   outline.notes = notes_of(session.job, outline.notes);
   const WaveFiles files(session, outline.grid);
   files.traces(traces);
-  if (outputs.snapshots) files.snapshots(outputs.snapshots.to_host(), waves.snapshots);
+  if (outputs.snapshots) files.snapshots(on_host(outputs.snapshots), waves.snapshots);
   for (const auto& [name, values] : network.medium()) {
     const bool holed = name != "indicator" && network.medium().contains("indicator");
     files.section(name,
@@ -212,6 +220,7 @@ void fit(Session& session) {
       job.task == Task::identify
           ? identify(waves.survey, job.unknowns, waves.measured, session.device, options)
           : misfit_gradient(waves.survey, job.unknowns, waves.measured, session.device, options);
+  dismiss_others(session.device);
   const Timings timings{.solve = watch.lap()};
 
   result.outline.notes = notes_of(job, result.notes);

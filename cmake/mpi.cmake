@@ -1,0 +1,16 @@
+# The module that the program loads under a launcher. It lies beside the library.
+option(FIELDGRAD_MPI "Build the module for several processes if MPI is found" ON)
+if(FIELDGRAD_MPI)
+  set(MPI_CXX_SKIP_MPICXX ON)
+  find_package(MPI 3.0 QUIET COMPONENTS CXX)
+endif()
+if(NOT FIELDGRAD_MPI OR NOT MPI_FOUND)
+  message(NOTICE "fieldgrad: building without MPI, for one process")
+  return()
+endif()
+
+add_library(fieldgrad_mpi MODULE cli/mpi/wire.cpp)
+target_link_libraries(fieldgrad_mpi PRIVATE fieldgrad_options MPI::MPI_CXX)
+set_target_properties(fieldgrad_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+add_dependencies(fieldgrad_program fieldgrad_mpi)
+install(TARGETS fieldgrad_mpi DESTINATION "${CMAKE_INSTALL_LIBDIR}")

@@ -51,6 +51,7 @@ endif()
 
 add_subdirectory(job)
 add_subdirectory(cli)
+include(cmake/mpi.cmake)
 include(cmake/install.cmake)
 if(SKBUILD)
   add_subdirectory(python)

@@ -5,17 +5,20 @@ add_library(fieldgrad_cli OBJECT
   commands.cpp
   design_tasks.cpp
   fit_output.cpp
+  launcher.cpp
   learning_tasks.cpp
   main.cpp
   ode_prediction.cpp
   output_folder.cpp
+  ranks.cpp
   separated_tasks.cpp
   session.cpp
   summary.cpp
   surrogate_prediction.cpp
   tables.cpp
   terminal.cpp
-  wave_tasks.cpp)
+  wave_tasks.cpp
+  workload.cpp)
 target_link_libraries(fieldgrad_cli PRIVATE
   fieldgrad_options CLI11::CLI11 nlohmann_json::nlohmann_json)
 

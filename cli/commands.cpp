@@ -11,6 +11,7 @@
 #include "cli/summary.hpp"
 #include "cli/surrogate_prediction.hpp"
 #include "cli/wave_tasks.hpp"
+#include "cli/workload.hpp"
 #include "fieldgrad/io/gmsh.hpp"
 #include "fieldgrad/io/npy.hpp"
 #include "fieldgrad/io/picture.hpp"
@@ -105,6 +106,7 @@ class Run {
       };
     }
     const Homogenized result = homogenize(job_.problem, device_, job_.options);
+    dismiss_others(device_);
     const bool drawn =
         job_.output.png && std::ranges::none_of(result.effective, [](const auto& row) {
           return std::ranges::any_of(row, [](double value) { return std::isnan(value); });
@@ -205,9 +207,9 @@ class Run {
 
 }  // namespace
 
-void run(const fs::path& file, const fs::path& output, const std::string& device) {
+void run(const fs::path& file, const fs::path& output, const std::string& device, Ranks& ranks) {
   try {
-    Session session(file, output, device, planned_files);
+    Session session(file, output, device, ranks, planned_files);
     if (session.job.learner) return run_learning(session);
     if (session.job.training) return run_training(session);
     if (session.job.task == Task::optimize) return run_design(session);
@@ -219,8 +221,8 @@ void run(const fs::path& file, const fs::path& output, const std::string& device
 }
 
 void check(const fs::path& file, const std::string& device_name) {
-  const Device device = open_device(device_name);
   const Job job = read_job(file);
+  const Device device = open_device(device_name, core_seconds_of(job));
   if (job.learner) return check_learning(job, device);
   if (job.training) return check_training(job, device);
   if (job.task == Task::optimize) return check_design(job, device);
@@ -240,7 +242,8 @@ void predict(const fs::path& model, const std::vector<fs::path>& inputs,
   if (!output.empty() || extrapolate)
     throw InputError(model.string(), "this kind of model takes neither --output nor --extrapolate");
   if (SeparatedModel::is_in(model)) return tabulate(SeparatedModel::load(model), inputs);
-  classify_files(read_design(model), inputs, open_device(device_name));
+  const Design design = read_design(model);
+  classify_files(design, inputs, open_device(device_name, core_seconds_of(design)));
 }
 
 }  // namespace fieldgrad::cli

@@ -6,9 +6,11 @@
 
 namespace fieldgrad::cli {
 
+class Ranks;
+
 /// An empty `output` means a folder under results/, beside the problem file.
 void run(const std::filesystem::path& file, const std::filesystem::path& output,
-         const std::string& device);
+         const std::string& device, Ranks& ranks);
 
 void check(const std::filesystem::path& file, const std::string& device_name);
 

@@ -56,6 +56,7 @@ void run_design(Session& session) {
   options.solver.progress = [&](const Progress& /*progress*/) { session.show_activity(); };
   options.checkpoint = session.folder.path() / checkpoint_name;
   const Optimized result = optimize(job.problem, session.device, options);
+  dismiss_others(session.device);
 
   session.progress.show("writing the design");
   const fs::path& into = session.folder.staging();

@@ -29,6 +29,7 @@ void run_learning(Session& session) {
   const Learned learned = job.learner->train(
       job, session.device,
       {session.follow("loss"), [&](const std::string& text) { session.progress.show(text); }});
+  dismiss_others(session.device);
   const auto write = [&](OutputFolder& folder) {
     learned.save(folder.staging() / model_name);
     std::string picture = learned.write(folder.staging(), session.title(), job.output);

@@ -88,7 +88,8 @@ Index pieces_of(const Job& job) {
 }
 
 double core_seconds_of(const Job& job) {
-  if (job.learner || job.training) return INFINITY;
+  if (job.learner) return job.learner->suits_gpu(job) ? INFINITY : 0;
+  if (job.training) return INFINITY;
   if (job.separated) return 0;
   try {
     return job.waves ? survey_seconds(job) : body_seconds(job);

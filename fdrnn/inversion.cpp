@@ -101,7 +101,7 @@ class WaveFit {
   // apart.
   double coherence() const {
     const WaveOutline& outline = model_.network().outline();
-    const double frequency = Band{outline.peak_frequency, outline.highest_frequency}.typical();
+    const double frequency = PassBand{outline.peak_frequency, outline.highest_frequency}.typical();
     return std::max(1.0,
                     outline.slowest / frequency / (4 * std::ranges::max(outline.grid.spacing)));
   }

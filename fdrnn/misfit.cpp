@@ -116,8 +116,9 @@ void TraceMisfit::weigh(const Survey& survey, const WaveOutline& outline) {
         const double inside = std::min(time - mute->start - offset / mute->start_velocity,
                                        mute->end + offset / mute->end_velocity - time);
         const double taper =
-            mute->taper > 0 ? mute->taper
-                            : 1 / Band{outline.peak_frequency, outline.highest_frequency}.typical();
+            mute->taper > 0
+                ? mute->taper
+                : 1 / PassBand{outline.peak_frequency, outline.highest_frequency}.typical();
         own[n] *=
             std::pow(std::sin(std::numbers::pi / 2 * std::clamp(inside / taper, 0.0, 1.0)), 2);
       }

@@ -161,7 +161,7 @@ WaveModel::WaveModel(const Survey& survey, Device on, WaveOptions settings)
       extremes_of(medium.at(lattice.is_elastic() ? "vp" : "velocity")).greatest, options.fastest);
   choose_step(survey);
 
-  const Band band = band_of(survey);
+  const PassBand band = band_of(survey);
   outline.peak_frequency = band.peak;
   outline.highest_frequency = band.highest;
   add_notes(outline, survey, is_lowered(survey, given));

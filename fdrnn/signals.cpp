@@ -112,7 +112,7 @@ double value_of(const Wavelet& wavelet, double time, double step) {
   return sum;
 }
 
-Band band_of(const Wavelet& wavelet, double step) {
+PassBand band_of(const Wavelet& wavelet, double step) {
   if (wavelet.ricker) return {*wavelet.ricker, 2.4 * *wavelet.ricker};
   if (wavelet.burst) return {*wavelet.burst, (1 + 1.8 / wavelet.cycles) * *wavelet.burst};
   std::vector<double> samples(std::max<Index>(wavelet.samples.size(), 512));
@@ -191,11 +191,11 @@ SparseMap upsampling(const Device& device, Index samples, int substeps, bool con
   return {device, samples * substeps, samples, entries};
 }
 
-Band band_of(const Survey& survey) {
-  Band all;
+PassBand band_of(const Survey& survey) {
+  PassBand all;
   const auto add = [&](const Wavelet& wavelet, const std::string& source) {
     check(wavelet, survey.step, source);
-    const Band own = band_of(wavelet, survey.step);
+    const PassBand own = band_of(wavelet, survey.step);
     all = {std::max(all.peak, own.peak), std::max(all.highest, own.highest)};
   };
   if (survey.wavelet) add(survey.wavelet, survey.sources("wave.wavelet"));

@@ -13,12 +13,12 @@ double windowed_sinc(double x, int reach, double beta);
 /// Throws InputError.
 NdArray wavelets_of(const Survey& survey, int substeps);
 
-/// Band-limited interpolation from samples to substeps, with zeros before and after. Where a run
-/// `continues` one or `goes_on`, the signal keeps its value and slope instead.
+/// PassBand-limited interpolation from samples to substeps, with zeros before and after. Where a
+/// run `continues` one or `goes_on`, the signal keeps its value and slope instead.
 SparseMap upsampling(const Device& device, Index samples, int substeps, bool continues,
                      bool goes_on);
 
-struct Band {
+struct PassBand {
   double peak = 0, highest = 0;
 
   /// The peak, unless that is near zero.
@@ -27,7 +27,7 @@ struct Band {
 
 /// See WaveOutline. It is of the whole wavelets, however few samples there are, and zero without
 /// any. Throws InputError.
-Band band_of(const Survey& survey);
+PassBand band_of(const Survey& survey);
 
 /// A causal Butterworth filter along the last axis, in place, of float64. So it commutes with
 /// propagation.

@@ -19,6 +19,7 @@ target_sources(fieldgrad_core PRIVATE
   device.cpp
   memory.cpp
   ndarray.cpp
+  sharing.cpp
   cpu/backend.cpp
   layers/convolution_cpu.cpp
   layers/product_cpu.cpp

@@ -28,6 +28,7 @@ add_library(fieldgrad_device_tests OBJECT
   inverse/fields_test.cpp
   kernels/neo_hookean_test.cpp
   kernels/stiffness_test.cpp
+  kernels/team_test.cpp
   kernels/transfer_test.cpp
   solvers/optimisers_test.cpp)
 target_link_libraries(fieldgrad_device_tests PRIVATE fieldgrad_test_options)
@@ -36,10 +37,12 @@ add_executable(fieldgrad_tests
   cli/bad_input_test.cpp
   cli/classifier_test.cpp
   cli/design_test.cpp
+  cli/device_test.cpp
   cli/examples_test.cpp
   cli/identify_test.cpp
   cli/mesh_test.cpp
   cli/program_test.cpp
+  cli/ranks_test.cpp
   cli/separated_test.cpp
   cli/waves_test.cpp
   design/optimize_test.cpp
@@ -72,6 +75,11 @@ gtest_discover_tests(fieldgrad_tests NO_PRETTY_VALUES DISCOVERY_MODE PRE_TEST)
 
 if(FIELDGRAD_WITH_CUDA)
   add_subdirectory(emulator)
+  add_dependencies(fieldgrad_tests fieldgrad_emulated)
+endif()
+if(TARGET fieldgrad_mpi AND MPIEXEC_EXECUTABLE)
+  set_source_files_properties(cli/ranks_test.cpp PROPERTIES
+    COMPILE_DEFINITIONS FIELDGRAD_MPIEXEC="${MPIEXEC_EXECUTABLE}")
 endif()
 
 add_test(NAME Package.BuildsAndRunsTheExamplesOutsideTheCheckout

@@ -35,16 +35,16 @@ Tensor Band::Rows::operator()(const Tensor& x, int axis) const {
   const Index inner = std::reduce(along + 1, shape.end(), Index{1}, std::multiplies{});
   const auto rows = static_cast<int>(*along = first.size());
   Tensor out(x.device(), shape);
-  const int run = x.device().is_cuda() ? 1 : ApplyBand::longest_run;
+  const int run = x.device().is_cuda() ? 1 : ApplyFilters::longest_run;
   for_each(x.device(),
            Extents{static_cast<int>(divide_up<Index>(inner, run)), rows,
                    static_cast<int>(x.size() / inner / columns)},
-           ApplyBand{{first.data(), entries.data(), rows, columns,
-                      static_cast<int>(entries.size() / rows)},
-                     x.data<double>(),
-                     inner,
-                     run,
-                     out.data<double>()});
+           ApplyFilters{{first.data(), entries.data(), rows, columns,
+                         static_cast<int>(entries.size() / rows)},
+                        x.data<double>(),
+                        inner,
+                        run,
+                        out.data<double>()});
   return out;
 }
 

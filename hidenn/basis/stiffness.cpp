@@ -53,7 +53,7 @@ class Slab {
   void work(const std::vector<Var>& slopes, const std::vector<Var>& others,
             const Tensor& out) const {
     visit_law(law_, [&]<class Law>(Law) {
-      CellWork<Law> op{at_, {}, {}, out.data<double>() + first_cell_};
+      WorkOfCells<Law> op{at_, {}, {}, out.data<double>() + first_cell_};
       point(slopes, op.slopes);
       point(others, op.others);
       for_each(out.device(), at_.cells, op);

@@ -33,6 +33,7 @@
 #include "fieldgrad/io/vtu.hpp"
 #include "fieldgrad/io/wav.hpp"
 #include "fieldgrad/io/wave_pictures.hpp"
+#include "fieldgrad/kernels/team.hpp"
 #include "fieldgrad/model/image_ops.hpp"
 #include "fieldgrad/model/mesh_shapes.hpp"
 #include "fieldgrad/solvers/optimisers.hpp"

@@ -47,6 +47,11 @@ class Learner {
   virtual std::string domain(const Job& job) const = 0;
   /// Those beside the model that could replace an input.
   virtual std::vector<std::filesystem::path> files() const = 0;
+  /// The samples that `train` shares among a team, after which it calls `dismiss_others`. Unless
+  /// there are several, only the first of the program's ranks trains.
+  virtual Index shared_samples() const { return 0; }
+  /// Whether `auto` should take a GPU for it.
+  virtual bool suits_gpu(const Job& /*job*/) const { return true; }
   /// Throws what training would throw for bad input, and says what the work is.
   virtual Lines check(const Job& job, const Device& device) const = 0;
   virtual Learned train(const Job& job, const Device& device, const Watch& watch) const = 0;

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <numeric>
+
 #include "fieldgrad/io/picture.hpp"
 #include "job/learning/learner.hpp"
 #include "kernels/text.hpp"
@@ -131,17 +133,31 @@ Json figures_of(const TrainedSurrogate& result, const SurrogateOptions& options)
   return json;
 }
 
+// It is empty if a material's array gives it.
+Shape cells_of(const Job& job) {
+  if (job.mesh) return {job.mesh.cell_count()};
+  return job.problem.image ? job.problem.image.shape() : job.problem.grid.cell_shape();
+}
+
 class SurrogateLearner final : public Learner {
  public:
   std::string domain(const Job& job) const override {
     if (job.mesh) return counted(job.mesh.cell_count(), "element");
-    const Shape shape =
-        job.problem.image ? job.problem.image.shape() : job.problem.grid.cell_shape();
+    const Shape shape = cells_of(job);
     return shape.empty() ? "a grid"
                          : fmt::format("{} cells", fmt::join(shape.rbegin(), shape.rend(), " x "));
   }
 
   std::vector<std::filesystem::path> files() const override { return {}; }
+
+  Index shared_samples() const override { return options.samples; }
+
+  // Small samples are solved on the host, and a narrow network's step would be all launches.
+  bool suits_gpu(const Job& job) const override {
+    const Shape shape = cells_of(job);
+    return std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies{}) >= 30'000 ||
+           std::ranges::any_of(options.layers, [](Index width) { return width > 128; });
+  }
 
   Lines check(const Job& /*job*/, const Device& device) const override {
     const SurrogateOutline outline = check_surrogate(family, device, options);

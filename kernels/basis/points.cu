@@ -4,11 +4,11 @@
 
 namespace fieldgrad {
 
-FIELDGRAD_FOR_EACH_POINT(ApplyBand);
+FIELDGRAD_FOR_EACH_POINT(ApplyFilters);
 
 #define FIELDGRAD_POINTS(Law)               \
   FIELDGRAD_FOR_EACH_POINT(PointFlux<Law>); \
-  FIELDGRAD_FOR_EACH_POINT(CellWork<Law>)
+  FIELDGRAD_FOR_EACH_POINT(WorkOfCells<Law>)
 
 FIELDGRAD_FOR_ALL_LAWS(FIELDGRAD_POINTS);
 

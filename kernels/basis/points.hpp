@@ -17,7 +17,7 @@ struct BandRows {
 
 /// Applies one along the middle axis of [outer][column][inner]. Each item is `run` entries of the
 /// inner axis, over (those, row, outer).
-struct ApplyBand {
+struct ApplyFilters {
   static constexpr Index cpu_block = 64;
   static constexpr int longest_run = 256;
   BandRows band;
@@ -124,7 +124,7 @@ struct PointFlux {
 /// Over the cells: the work of one field's flux on another's gradient, for each constant at one and
 /// the others at zero. `out` is laid out as the constants.
 template <class Law>
-struct CellWork {
+struct WorkOfCells {
   static constexpr Index cpu_block = 64;
   CellPoints at;
   const double *slopes[3], *others[3];

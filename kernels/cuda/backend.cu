@@ -166,6 +166,11 @@ std::shared_ptr<void> CudaBackend::take(std::size_t bytes, std::size_t /*room*/)
 
 }  // namespace cuda
 
+int count_gpus() {
+  int count = 0;
+  return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
+}
+
 std::shared_ptr<Backend> make_cuda_backend(CudaOptions options) {
   return std::make_shared<cuda::CudaBackend>(options);
 }

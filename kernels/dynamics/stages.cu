@@ -3,14 +3,14 @@
 
 namespace fieldgrad {
 
-#define FIELDGRAD_STAGES(T)                \
-  FIELDGRAD_FOR_EACH_INDEX(Combine<1, T>); \
-  FIELDGRAD_FOR_EACH_INDEX(Combine<2, T>); \
-  FIELDGRAD_FOR_EACH_INDEX(Combine<3, T>); \
-  FIELDGRAD_FOR_EACH_INDEX(Combine<4, T>); \
-  FIELDGRAD_FOR_EACH_INDEX(Combine<5, T>); \
-  FIELDGRAD_FOR_EACH_INDEX(Combine<6, T>); \
-  FIELDGRAD_FOR_EACH_INDEX(Combine<7, T>); \
+#define FIELDGRAD_STAGES(T)                      \
+  FIELDGRAD_FOR_EACH_INDEX(CombineStages<1, T>); \
+  FIELDGRAD_FOR_EACH_INDEX(CombineStages<2, T>); \
+  FIELDGRAD_FOR_EACH_INDEX(CombineStages<3, T>); \
+  FIELDGRAD_FOR_EACH_INDEX(CombineStages<4, T>); \
+  FIELDGRAD_FOR_EACH_INDEX(CombineStages<5, T>); \
+  FIELDGRAD_FOR_EACH_INDEX(CombineStages<6, T>); \
+  FIELDGRAD_FOR_EACH_INDEX(CombineStages<7, T>); \
   FIELDGRAD_FOR_EACH_INDEX(ErrorRatio<T>)
 
 FIELDGRAD_STAGES(float);

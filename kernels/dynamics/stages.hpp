@@ -11,7 +11,7 @@ inline constexpr int most_combined = 7;
 
 /// A weighted sum of N arrays, in their order.
 template <int N, class T>
-struct Combine {
+struct CombineStages {
   const T* in[N];
   T factor[N];
   T* out;

@@ -35,7 +35,7 @@ void combine_into(const Tensor& out, const std::vector<Var>& terms,
   if constexpr (N < most_combined) {
     if (terms.size() > N) return combine_into<N + 1, T>(out, terms, factors);
   }
-  Combine<N, T> op{{}, {}, out.data<T>()};
+  CombineStages<N, T> op{{}, {}, out.data<T>()};
   for (int n = 0; n < N; ++n) {
     op.in[n] = terms[n].value().data<T>();
     op.factor[n] = static_cast<T>(factors[n]);

@@ -91,7 +91,7 @@ NdArray standard_outputs(Sampler& sampler, const NdArray& table, Index training,
                              : 0;
     }
   };
-  sampler.entries(table, guess ? "deriving fields" : "solving samples", take, guess);
+  sampler.entries(table, guess ? "deriving fields" : "solving samples", changes, take, guess);
   standardise(changes, training, units, model);
   return changes;
 }

@@ -30,7 +30,7 @@ class Equations::Parts {
       return held_values(equations);
     };
     sampler.visit(
-        sampler.middle, "factorising",
+        sampler.middle, {0, 1}, "factorising",
         [&](Index /*row*/, const Sample& sample) { factorise(sample); }, at_rest);
 
     const double middle = output_.scale(domain_.scalars(row_of(sampler.middle, 0)));
@@ -63,7 +63,7 @@ class Equations::Parts {
               .norm() /
           std::abs(own.unit);
     };
-    sampler.visit(table, "setting up equations", keep, at_rest);
+    sampler.visit(table, {0, table.shape()[0]}, "setting up equations", keep, at_rest);
     // So that both terms start at about one, as does the MSE.
     for (const Kept& own : kept_)
       size_ += own.start * own.start / static_cast<double>(kept_.size());

@@ -84,15 +84,16 @@ Sampler::Sampler(const Family& family, Device device, const SurrogateOptions& op
     to = std::fill_n(to, domain().count(per),
                      low < 0 && high > 0 ? (high >= -low ? high : low) / 2 : low / 2 + high / 2);
 
-  visit(middle, "solving the middle of the ranges", [&](Index /*row*/, const Sample& sample) {
-    layout.mean.resize(layout.entries());
-    read(sample, layout.mean);
-    find_supports(sample);
-    const Member member = Members(members_)(row_of(middle, 0));
-    const Device& own = sample.state().u.device();
-    notes = topology_ ? solution_of(*network_of(topology_, member, own, solver_)).notes
-                      : solve(member.problem, own, solver_).notes;
-  });
+  visit(middle, {0, 1}, "solving the middle of the ranges",
+        [&](Index /*row*/, const Sample& sample) {
+          layout.mean.resize(layout.entries());
+          read(sample, layout.mean);
+          find_supports(sample);
+          const Member member = Members(members_)(row_of(middle, 0));
+          const Device& own = sample.state().u.device();
+          notes = topology_ ? solution_of(*network_of(topology_, member, own, solver_)).notes
+                            : solve(member.problem, own, solver_).notes;
+        });
 }
 
 NdArray Sampler::draw(Index rows, std::uint64_t stream) const {
@@ -130,27 +131,27 @@ Sample Sampler::evaluate(const Member& member, const Device& device, const Solve
   return sample_of(std::make_shared<VoxelNetwork>(member.problem, device, solver));
 }
 
-void Sampler::visit(const NdArray& table, const std::string& activity, const Visit& visitor,
-                    const Guess& guess) {
-  Stopwatch watch;
-  const Index rows = table.shape()[0], nodes = domain().count(Per::node);
+void Sampler::visit(const NdArray& table, Share rows, const std::string& activity,
+                    const Visit& visitor, const Guess& guess) {
+  const Index nodes = domain().count(Per::node);
   const cpu::CpuBackend& host = cpu::backend_of(device_.host());
   const bool large = !guess && nodes >= (device_.is_cuda() ? large_for_gpu : large_for_cpu);
-  const Index workers = large ? 1 : std::min<Index>(host.threads(), rows);
+  const Index workers = large ? 1 : std::min<Index>(host.threads(), rows.size());
   const Index each = divide_up(nodes_per_turn, nodes);
   std::vector<Members> members(workers, members_);
   const std::vector<Visit> visitors(workers, visitor);
 
-  for (Index start = 0; start < rows; start += workers * each) {
+  for (Index start = rows.first; start < rows.last; start += workers * each) {
     const auto report = [&] {
       if (options_.activity)
-        options_.activity(
-            fmt::format("{}: {} of {}", activity, with_commas(start), with_commas(rows)));
+        options_.activity(fmt::format("{}: {} of {}", activity, with_commas(start - rows.first),
+                                      with_commas(rows.size())));
     };
     report();
     SolverOptions solver = solver_;
     if (large) solver.progress = [&](const Progress& /*progress*/) { report(); };
-    const Index count = std::min(workers * each, rows - start), block = divide_up(count, workers);
+    const Index count = std::min(workers * each, rows.last - start),
+                block = divide_up(count, workers);
     cpu::in_blocks(host, count, block, [&](Index first, Index last) {
       for (Index row = start + first; row < start + last; ++row) {
         blaming(domain(), row_of(table, row), [&] {
@@ -163,9 +164,6 @@ void Sampler::visit(const NdArray& table, const std::string& activity, const Vis
       }
     });
   }
-  if (guess) return;
-  solves += rows;
-  seconds += watch.lap();
 }
 
 // What is below the solver's tolerance is noise, which no network could learn.
@@ -202,8 +200,9 @@ void Sampler::find_supports(const Sample& sample) {
   }
 }
 
-void Sampler::entries(const NdArray& table, const std::string& activity, const Take& take,
-                      const Guess& guess) {
+void Sampler::entries(const NdArray& table, const std::string& activity, const NdArray& into,
+                      const Take& take, const Guess& guess) {
+  Stopwatch watch;
   const Sources& sources = members_.family().problem.sources;
   const auto visitor = [&, holder = Holder(layout)](Index row, const Sample& sample) mutable {
     std::vector<double> values(layout.entries());
@@ -224,7 +223,22 @@ void Sampler::entries(const NdArray& table, const std::string& activity, const T
                        "samples, such as a side");
     take(row, values);
   };
-  visit(table, activity, visitor, guess);
+  const Index rows = table.shape()[0];
+  const Share own = share_of(device_, rows);
+  share_out(device_, ranks_of(device_),
+            [&](Index /*rank*/) { visit(table, own, activity, visitor, guess); });
+  gather_shares(device_.host(), rows, into.data(), into.bytes());
+  if (guess) return;
+  solves += rows;
+  seconds += watch.lap();
+}
+
+NdArray Sampler::solved(const NdArray& table, const std::string& activity) {
+  NdArray all({table.shape()[0], layout.entries()}, Type::float64);
+  entries(table, activity, all, [&](Index row, std::span<double> own) {
+    std::ranges::copy(own, row_of(all, row).begin());
+  });
+  return all;
 }
 
 }  // namespace fieldgrad::surrogate

@@ -1,6 +1,7 @@
 // Solves members of a family, many at a time.
 #pragma once
 
+#include "kernels/sharing.hpp"
 #include "physics/field_state.hpp"
 #include "surrogate/fields/members.hpp"
 #include "surrogate/fields/model.hpp"
@@ -39,18 +40,22 @@ class Sampler {
 
   /// What the lowest failing row throws is thrown here, with its parameters. With a guess, each
   /// sample has a device of its own on the host.
-  void visit(const NdArray& table, const std::string& activity, const Visit& visitor,
+  void visit(const NdArray& table, Share rows, const std::string& activity, const Visit& visitor,
              const Guess& guess = {});
-  /// The same for each row's entries.
-  void entries(const NdArray& table, const std::string& activity, const Take& take,
-               const Guess& guess = {});
+  /// The same for each row's entries, from which `take` fills that row of `into`. The ranks of a
+  /// team share the rows out, and all end with all of them.
+  void entries(const NdArray& table, const std::string& activity, const NdArray& into,
+               const Take& take, const Guess& guess = {});
+  /// (row, entry)
+  NdArray solved(const NdArray& table, const std::string& activity);
 
   /// Its domain, outputs and supports. Its mean holds the entries of the middle.
   Model layout;
   /// One row.
   NdArray middle;
   std::vector<std::string> notes;
-  Index solves = 0;
+  /// With that of the middle.
+  Index solves = 1;
   double seconds = 0;
 
  private:

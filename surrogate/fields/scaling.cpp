@@ -103,7 +103,6 @@ void find_scaling(Sampler& sampler, double tolerance, Model& model) {
   const Domain& domain = sampler.domain();
   const NdArray bases = sampler.draw(pairs, 3);
   const NdArray table({2 * pairs, domain.columns()}, Type::float64);
-  const NdArray solved({2 * pairs, model.entries()}, Type::float64);
   model.seen.assign(domain.parameters.size(), true);
   for (std::size_t p = 0; p < domain.parameters.size(); ++p) {
     const auto& [name, low, high, per] = domain.parameters[p];
@@ -112,9 +111,7 @@ void find_scaling(Sampler& sampler, double tolerance, Model& model) {
       std::ranges::copy(row_of(bases, row / 2), row_of(table, row).begin());
       row_of(table, row)[domain.first_column(p)] = probe_of(domain.parameters[p], row);
     }
-    sampler.entries(table, "scaling by " + name, [&](Index row, std::span<double> entries) {
-      std::ranges::copy(entries, row_of(solved, row).begin());
-    });
+    const NdArray solved = sampler.solved(table, "scaling by " + name);
     model.seen[p] = !scale_by(p, table, solved, std::min(slack * tolerance, most_slack), model);
   }
 }

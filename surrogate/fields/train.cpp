@@ -108,6 +108,8 @@ class Training {
 
   Descent run() {
     const LossWeights& loss = options_.loss;
+    if (loss.has_data()) outputs_ = standard_outputs(sampler_, table_, rows_, model_);
+    dismiss_others(device_);
     if (loss.has_data()) add_data();
     if (loss.has_equations() && (!loss.has_data() || !entries_.empty())) add_equations();
 
@@ -135,7 +137,6 @@ class Training {
 
  private:
   void add_data() {
-    outputs_ = standard_outputs(sampler_, table_, rows_, model_);
     entries_ =
         trained_entries(model_, options_.loss.has_equations() ? model_.entries() : most_trained);
     if (!entries_.empty())
@@ -211,10 +212,7 @@ TrainedSurrogate train_surrogate(const Family& family, const Device& device,
 
   // These come first, so that a sample that fails costs no training.
   const NdArray tests = sampler.draw(options.test_samples, 1);
-  const NdArray solved({options.test_samples, model->entries()}, Type::float64);
-  sampler.entries(tests, "solving test samples", [&](Index row, std::span<double> entries) {
-    std::ranges::copy(entries, row_of(solved, row).begin());
-  });
+  const NdArray solved = sampler.solved(tests, "solving test samples");
   Descent descent = Training(sampler, *model, device, options).run();
   score(tests, solved, *model, result);
   if (const double worst = std::ranges::max(model->errors, {}, &SurrogateError::worst).worst;

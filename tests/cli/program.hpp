@@ -37,6 +37,11 @@ inline std::string replaced(std::string text, const std::string& from, const std
   return text.replace(text.find(from), from.size(), to);
 }
 
+/// For `before`: it runs another build in the program's place.
+inline std::string instead(const std::string& program) {
+  return R"(sh -c 'shift; exec "$0" "$@"' ')" + program + "'";
+}
+
 class Program : public testing::Test {
  protected:
   struct Outcome {

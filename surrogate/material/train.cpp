@@ -1,0 +1,158 @@
+// From a problem to a trained network, with its errors.
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "fieldgrad/fenn/check.hpp"
+#include "kernels/text.hpp"
+#include "model/phases.hpp"
+#include "physics/settings.hpp"
+#include "surrogate/material/growth.hpp"
+
+namespace fieldgrad {
+namespace {
+
+using namespace material;
+
+constexpr int fewest_samples = 8, most_samples = 10'000, deepest = 10;
+constexpr double widest_contrast = 1e6;
+// A test error above this gets a note.
+constexpr double usual_error = 0.01;
+// A solid with voids whose Spectrum is wider than this has a strain that it does not resist.
+constexpr double mechanism_spread = 1e6;
+// The test's pairs stay the same however many are trained on.
+constexpr std::uint64_t test_stream = std::uint64_t{1} << 31U;
+
+void check_options(const MaterialNetworkOptions& options, const Sources& sources) {
+  const auto within = [&](const std::string& key, double value, double low, double high) {
+    if (value >= low && value <= high) return;
+    throw InputError(sources(key), fmt::format("{} is {}, but must be from {} to {}",
+                                               key.substr(key.find('.') + 1), value, low, high));
+  };
+  within("training.samples", options.samples, fewest_samples, most_samples);
+  within("training.test_samples", options.test_samples, 1, most_samples);
+  within("training.contrast", options.contrast[0], 1 / widest_contrast, widest_contrast);
+  within("training.contrast", options.contrast[1], options.contrast[0], widest_contrast);
+  within("training.iterations", options.iterations, 1, 1e6);
+  within("training.tolerance", options.tolerance, 0, 1);
+  within("network.depth", options.depth, 1, deepest);
+}
+
+// Everything that is checked or found before the first sample.
+struct Plan {
+  Plan(const Problem& problem, const Device& device, const MaterialNetworkOptions& options) {
+    const Sources& sources = problem.sources;
+    check_options(options, sources);
+    if (problem.physics != Physics::elasticity) {
+      throw InputError(sources("physics"),
+                       "a material network is trained with physics = \"elasticity\"");
+    }
+    const std::vector<Material>& materials = problem.materials;
+    if (materials.size() != phase_count || std::ranges::all_of(materials, &Material::is_void)) {
+      throw InputError(sources("material"),
+                       fmt::format("a material network has two phases, of which one may be void, "
+                                   "but there are {}; a material may list several labels",
+                                   materials.size() == phase_count
+                                       ? "two voids"
+                                       : counted(materials.size(), "[[material]] table")));
+    }
+    const Geometry geometry(problem);
+    check_settings(problem, geometry.dimension(), options.solver);
+    scope = {.dimension = geometry.dimension(), .contrast = options.contrast};
+    if (scope.dimension == 2) scope.plane = problem.plane;
+    for (const Phase& phase : map_phases(problem, geometry, device.host()).phases)
+      fractions.at(phase.material) += static_cast<double>(phase.cells);
+    for (int p = 0; p < phase_count; ++p) {
+      fractions.at(p) /= static_cast<double>(geometry.cells().count());
+      if (fractions.at(p) == 0) {
+        throw InputError(sources(fmt::format("material[{}]", p)),
+                         "this material fills no cell, and a material network needs two phases");
+      }
+      if (materials[p].is_void) scope = {scope.dimension, scope.plane, p};
+    }
+    read_stated(problem);
+    check_homogenize(with_phases(problem, random_pair(scope, 0, 0)), device,
+                     {.solver = options.solver});
+  }
+
+  void read_stated(const Problem& problem) {
+    if (std::ranges::none_of(problem.materials, [](const Material& own) {
+          return own.E || own.nu || own.orthotropic || !own.stiffness.empty();
+        }))
+      return;
+    PhasePair phases{.extrapolate = true, .sources = problem.sources};
+    for (int p = 0; p < phase_count; ++p) {
+      Material& own = phases.materials.at(p) = problem.materials[p];
+      own.label.clear();
+      own.where.clear();
+    }
+    stated = pair_of(scope, phases);
+  }
+
+  Scope scope;
+  std::array<double, phase_count> fractions{};
+  std::optional<Pair> stated;
+};
+
+void require_rigidity(const Problem& problem, const Scope& scope, const Device& device,
+                      const SolverOptions& solver) {
+  const Stiffness solid =
+      Stiffness::of(problem_of(scope, {{.E = 1, .nu = 0.3}}), 0, scope.dimension);
+  const Matrix effective =
+      homogenize(with_phases(problem, {solid, solid}), device, {.solver = solver}).effective;
+  if (Spectrum(Stiffness::of(effective)).spread <= mechanism_spread) return;
+  throw InputError(problem.sources(fmt::format("material[{}].void", *scope.void_phase)),
+                   "with this void, the solid does not resist every strain, as it is not joined "
+                   "across the period in every direction; make the void a soft material");
+}
+
+}  // namespace
+
+std::array<double, 2> check_material_network(const Problem& problem, const Device& device,
+                                             const MaterialNetworkOptions& options) {
+  return Plan(problem, device, options).fractions;
+}
+
+TrainedMaterialNetwork train_material_network(const Problem& problem, const Device& device,
+                                              const MaterialNetworkOptions& options) {
+  Stopwatch watch;
+  const Plan plan(problem, device, options);
+  const Scope& scope = plan.scope;
+  if (scope.void_phase) require_rigidity(problem, scope, device, options.solver);
+
+  std::vector<Sample> samples;
+  samples.reserve(options.samples + options.test_samples + 1);
+  for (int n = 0; n < options.samples; ++n)
+    samples.push_back({random_pair(scope, options.seed, n)});
+  for (int n = 0; n < options.test_samples; ++n)
+    samples.push_back({random_pair(scope, options.seed, test_stream + n)});
+  if (plan.stated) samples.push_back({*plan.stated});
+  std::vector<std::string> notes;
+  homogenize_samples(problem, scope, device, options, samples, notes);
+  const double sampling_seconds = watch.lap();
+
+  const std::span<const Sample> all = samples;
+  const auto validation = all.first(options.samples / 8);
+  const auto training = all.first(options.samples).subspan(validation.size());
+  Growth growth = grow_tree(device.host(), scope, plan.fractions[0], training, validation, options);
+  const Model model{scope, std::move(growth.tree)};
+  const MaterialErrors test = errors_of(model, all.subspan(options.samples, options.test_samples));
+  if (const double error = test.mean_norm; !(error <= usual_error)) {
+    notes.push_back(fmt::format(
+        "The mean error on the test pairs is {:.2g}%. More samples, a greater depth or a narrower "
+        "contrast may lower it, as may finer cells where the phases are only a few cells thick.",
+        100 * error));
+  }
+  return {.network = MaterialNetwork(model),
+          .training = errors_of(model, training),
+          .validation = errors_of(model, validation),
+          .test = test,
+          .stated = errors_of(model, all.subspan(options.samples + options.test_samples)),
+          .history = std::move(growth.history),
+          .sampling_seconds = sampling_seconds,
+          .training_seconds = watch.lap(),
+          .notes = std::move(notes),
+          .failure = std::move(growth.failure)};
+}
+
+}  // namespace fieldgrad

@@ -19,11 +19,13 @@ constexpr std::uint64_t shape_stream = std::uint64_t{1} << 32U;
 
 class Grower {
  public:
-  Grower(const Device& host, const Scope& scope, double fraction, std::span<const Sample> training,
-         std::span<const Sample> validation, const MaterialNetworkOptions& options)
+  Grower(const Device& host, const Scope& scope, double fraction, bool parallel,
+         std::span<const Sample> training, std::span<const Sample> validation,
+         const MaterialNetworkOptions& options)
       : host_(host),
         scope_(scope),
         fraction_(fraction),
+        habit_{scope.void_phase, parallel},
         options_(options),
         validation_samples_(validation),
         training_(training),
@@ -35,7 +37,7 @@ class Grower {
     for (int axis = 0; axis < scope_.dimension; ++axis)
       consider(layered_tree(scope_.dimension, axis, fraction_));
     try {
-      if (error() > 10 * options_.solver.tolerance) grow();
+      if (error() > std::min(options_.tolerance, 10 * options_.solver.tolerance)) grow();
     } catch (const ConvergenceError& error) {
       result_.failure = fmt::format("the training diverged in iteration {}: {}",
                                     result_.history.size() + 1, error.what());
@@ -47,12 +49,12 @@ class Grower {
   void grow() {
     const int most = (1 << options_.depth) - 1;
     Draws draws(options_.seed, shape_stream);
-    Tree tree = seedling(scope_.dimension, scope_.void_phase, draws);
+    Tree tree = seedling(scope_.dimension, habit_, draws);
     if (tree.size() > most) tree = result_.tree;
     for (double size = tree.size(); has_steps();
          size = std::min<double>(most, growth_rate * size)) {
       const double before = best_;
-      tree = fitted(grown(std::move(tree), static_cast<int>(size), scope_.void_phase, draws));
+      tree = fitted(grown(std::move(tree), static_cast<int>(size), habit_, draws));
       if (error() <= options_.tolerance) return;
       if (size == most && best_ > (1 - worthwhile_gain) * before) return;
       tree = without_idle_parts(std::move(tree));
@@ -74,12 +76,13 @@ class Grower {
 
   Tree fitted(Tree start) {
     Descent descent(host_, training_, fraction_, std::move(start));
-    for (int n = 0, moving = 1; n < stage_steps && moving != 0 && has_steps(); ++n) {
-      moving = descent.step();
+    for (int n = 0; n < stage_steps && has_steps(); ++n) {
+      const bool moved = descent.step();
       consider(descent.tree());
       result_.history.push_back(descent.loss());
       if (options_.progress)
         options_.progress(static_cast<int>(result_.history.size()), descent.loss());
+      if (!moved) break;
     }
     return descent.tree();
   }
@@ -102,6 +105,7 @@ class Grower {
   const Device& host_;
   const Scope& scope_;
   double fraction_;
+  Habit habit_;
   const MaterialNetworkOptions& options_;
   std::span<const Sample> validation_samples_;
   Targets training_, validation_;
@@ -124,10 +128,10 @@ MaterialErrors errors_of(const Model& model, std::span<const Sample> samples) {
   return errors;
 }
 
-Growth grow_tree(const Device& host, const Scope& scope, double fraction,
+Growth grow_tree(const Device& host, const Scope& scope, double fraction, bool parallel,
                  std::span<const Sample> training, std::span<const Sample> validation,
                  const MaterialNetworkOptions& options) {
-  return Grower(host, scope, fraction, training, validation, options).run();
+  return Grower(host, scope, fraction, parallel, training, validation, options).run();
 }
 
 }  // namespace fieldgrad::material

@@ -14,8 +14,8 @@ struct Growth {
   std::string failure{};
 };
 
-/// `fraction` is the first phase's share of the volume.
-Growth grow_tree(const Device& host, const Scope& scope, double fraction,
+/// `fraction` is the first phase's share of the volume. `parallel` is as in a Habit.
+Growth grow_tree(const Device& host, const Scope& scope, double fraction, bool parallel,
                  std::span<const Sample> training, std::span<const Sample> validation,
                  const MaterialNetworkOptions& options);
 

@@ -81,6 +81,21 @@ Stiffness stiffness_in(const Tree& tree, const Pair& pair) {
 
 }  // namespace
 
+NdArray parts_of(const Tree& tree) {
+  std::vector<std::int32_t> values;
+  for (const Laminate& own : tree.laminates) values.insert(values.end(), own.parts, own.parts + 2);
+  return {{tree.size(), 2}, values};
+}
+
+NdArray weights_of(const Tree& tree) {
+  std::vector<double> values;
+  for (const Laminate& own : tree.laminates) {
+    values.push_back(own.fraction);
+    values.insert(values.end(), own.normal, own.normal + tree.dimension);
+  }
+  return {{tree.size(), 1 + tree.dimension}, values};
+}
+
 bool set_weights(Tree& tree, std::span<const double> weights) {
   for (Laminate& own : tree.laminates) {
     own.fraction = weights[0];

@@ -23,9 +23,16 @@ struct Scope {
 struct Model {
   Scope scope;
   Tree tree;
+  /// Voxels lock where a phase keeps its volume, as in plastic flow, and parallel parts learn that.
+  /// So if the tree has any, paths with plasticity take this one, which has none.
+  std::optional<Tree> plastic_tree{};
 };
 
-/// From what MaterialNetwork::weights gives, with normals of any length. Returns false if a value
+/// As MaterialNetwork gives them.
+NdArray parts_of(const Tree& tree);
+NdArray weights_of(const Tree& tree);
+
+/// From those, with normals of any length. Returns false if a value
 /// is impossible.
 bool set_weights(Tree& tree, std::span<const double> weights);
 

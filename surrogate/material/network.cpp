@@ -58,21 +58,8 @@ std::vector<std::string> MaterialNetwork::components() const {
   return {"xx", "yy", "zz", "yz", "xz", "xy"};
 }
 
-NdArray MaterialNetwork::parts() const {
-  std::vector<std::int32_t> values;
-  for (const Laminate& own : model_->tree.laminates)
-    values.insert(values.end(), own.parts, own.parts + 2);
-  return {{model_->tree.size(), 2}, values};
-}
-
-NdArray MaterialNetwork::weights() const {
-  std::vector<double> values;
-  for (const Laminate& own : model_->tree.laminates) {
-    values.push_back(own.fraction);
-    values.insert(values.end(), own.normal, own.normal + dimension());
-  }
-  return {{model_->tree.size(), 1 + dimension()}, values};
-}
+NdArray MaterialNetwork::parts() const { return parts_of(model_->tree); }
+NdArray MaterialNetwork::weights() const { return weights_of(model_->tree); }
 
 Matrix MaterialNetwork::stiffness(const PhasePair& phases) const {
   return stiffness_of(model_->tree, pair_of(model_->scope, phases)).rows();

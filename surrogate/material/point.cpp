@@ -22,16 +22,17 @@ constexpr double stiffening = 1e-9;
 template <int D>
 class TreePoint final : public Point {
  public:
-  TreePoint(const Model& model, const PhasePair& phases) : laminates_(model.tree.laminates) {
-    const Pair pair = pair_of(model.scope, phases);
+  TreePoint(const Scope& scope, const Tree& tree, const PhasePair& phases)
+      : laminates_(tree.laminates) {
+    const Pair pair = pair_of(scope, phases);
     for (int p = 0; p < phase_count; ++p) {
       std::copy_n(pair.at(p).entries.begin(), triangle(size), elastic_[p].entries);
       if (const auto& plasticity = phases.plasticity.at(p))
-        laws_[p].emplace(phases.materials.at(p), *plasticity, model.scope.plane);
+        laws_[p].emplace(phases.materials.at(p), *plasticity, scope.plane);
     }
     // Here each leaf is a part of its own, and they come after the laminates.
-    const int count = model.tree.size();
-    const std::vector<double> shares = shares_of(model.tree);
+    const int count = tree.size();
+    const std::vector<double> shares = shares_of(tree);
     for (int k = 0; k < count; ++k) {
       Laminate& own = laminates_[k];
       for (int side = 0; side < 2; ++side) {
@@ -222,8 +223,10 @@ class TreePoint final : public Point {
 }  // namespace
 
 std::unique_ptr<Point> Point::of(const Model& model, const PhasePair& phases) {
-  if (model.tree.dimension == 2) return std::make_unique<TreePoint<2>>(model, phases);
-  return std::make_unique<TreePoint<3>>(model, phases);
+  const bool plastic = model.plastic_tree && (phases.plasticity[0] || phases.plasticity[1]);
+  const Tree& tree = plastic ? *model.plastic_tree : model.tree;
+  if (tree.dimension == 2) return std::make_unique<TreePoint<2>>(model.scope, tree, phases);
+  return std::make_unique<TreePoint<3>>(model.scope, tree, phases);
 }
 
 }  // namespace fieldgrad::material

@@ -25,15 +25,16 @@ std::vector<double> contents_of(const Tree& tree) {
 // Each call adds laminates, and returns the part that it has made.
 class Builder {
  public:
-  Builder(int dimension, std::optional<int> void_phase, Draws& draws)
-      : tree{dimension, {}}, void_phase_(void_phase), draws_(draws) {}
+  Builder(int dimension, const Habit& habit, Draws& draws)
+      : tree{dimension, {}}, habit_(habit), draws_(draws) {}
 
   // A layer of void would cut the material in two.
-  int solid(int phase) const { return void_phase_ ? 1 - *void_phase_ : phase; }
+  int solid(int phase) const { return habit_.void_phase ? 1 - *habit_.void_phase : phase; }
 
   int join(int first, int second, double fraction, double parallel = parallel_chance) {
     Laminate laminate{{first, second}, fraction, {}};
-    if (draws_.between(0, 1) >= parallel) draws_.direction(laminate.normal, tree.dimension);
+    if (draws_.between(0, 1) >= parallel || !habit_.parallel)
+      draws_.direction(laminate.normal, tree.dimension);
     return add(laminate);
   }
 
@@ -59,7 +60,7 @@ class Builder {
     return phase_count + tree.size() - 1;
   }
 
-  std::optional<int> void_phase_;
+  Habit habit_;
   Draws& draws_;
 };
 
@@ -118,23 +119,23 @@ Tree layered_tree(int dimension, int axis, double fraction) {
   return tree;
 }
 
-Tree seedling(int dimension, std::optional<int> void_phase, Draws& draws) {
-  Builder builder(dimension, void_phase, draws);
+Tree seedling(int dimension, const Habit& habit, Draws& draws) {
+  Builder builder(dimension, habit, draws);
   const auto coated = [&](int part, int phase, double thickness) {
     for (int layer = 0; layer < dimension; ++layer)
       part = builder.join(part, builder.solid(phase), 1 - thickness * draws.between(0.5, 1.5), 0);
     return part;
   };
-  const auto both_ways = [&](double parallel) {
+  const auto both_ways = [&] {
     const int first = coated(1 - builder.solid(0), 0, 0.2);
-    return builder.join(first, coated(1 - builder.solid(1), 1, 0.2), 0.5, parallel);
+    return builder.join(first, coated(1 - builder.solid(1), 1, 0.2), 0.5, 0.5);
   };
-  const int first = coated(both_ways(0.5), 0, 0.1);
-  builder.join(first, coated(both_ways(0.5), 1, 0.1), 0.5, 1);
+  const int first = coated(both_ways(), 0, 0.1);
+  builder.join(first, coated(both_ways(), 1, 0.1), 0.5, 1);
   return builder.tree;
 }
 
-Tree grown(Tree tree, int count, std::optional<int> void_phase, Draws& draws) {
+Tree grown(Tree tree, int count, const Habit& habit, Draws& draws) {
   while (tree.size() < count) {
     std::vector<int> sizes(phase_count);
     for (const Laminate& own : tree.laminates)
@@ -145,7 +146,7 @@ Tree grown(Tree tree, int count, std::optional<int> void_phase, Draws& draws) {
     if (doubles &&
         (size > largest_double || tree.size() + size >= count || draws.between(0, size) > 1))
       continue;
-    Builder builder(tree.dimension, void_phase, draws);
+    Builder builder(tree.dimension, habit, draws);
     builder.copy(tree, tree.size() + 1, 0, chosen, [&] {
       const int first = builder.copy(tree, chosen, doubles ? jitter : 0);
       if (doubles) return builder.join(first, builder.copy(tree, chosen, jitter), 0.5);

@@ -23,12 +23,18 @@ std::vector<double> fraction_slopes(const Tree& tree);
 /// Both phases in layers across an axis.
 Tree layered_tree(int dimension, int axis, double fraction);
 
+struct Habit {
+  std::optional<int> void_phase{};
+  /// Whether a laminate may be parallel.
+  bool parallel = true;
+};
+
 /// A small one to grow from, in which each phase surrounds the other somewhere.
-Tree seedling(int dimension, std::optional<int> void_phase, Draws& draws);
+Tree seedling(int dimension, const Habit& habit, Draws& draws);
 
 /// Nearly the same material, with `count` laminates: small branches are doubled, and thin layers of
 /// a phase are added.
-Tree grown(Tree tree, int count, std::optional<int> void_phase, Draws& draws);
+Tree grown(Tree tree, int count, const Habit& habit, Draws& draws);
 
 /// With the larger part of laminate k in its place. Those after it keep their order.
 Tree pruned(const Tree& tree, int k);

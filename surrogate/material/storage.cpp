@@ -37,9 +37,12 @@ bool MaterialNetwork::is_in(const std::filesystem::path& file) { return is_model
 void MaterialNetwork::save(const std::filesystem::path& file) const {
   const Scope& scope = model_->scope;
   const NdArray contrast({2}, std::vector{scope.contrast[0], scope.contrast[1]});
-  write_model(file, kind,
-              {{{"parts", parts()}, {"weights", weights()}, {"contrast", contrast}},
-               {{"plane", text_of(scope.plane)}, {"void", text_of(scope.void_phase)}}});
+  Archive archive{{{"parts", parts()}, {"weights", weights()}, {"contrast", contrast}},
+                  {{"plane", text_of(scope.plane)}, {"void", text_of(scope.void_phase)}}};
+  if (const auto& tree = model_->plastic_tree)
+    archive.arrays.insert(
+        {{"plastic_parts", parts_of(*tree)}, {"plastic_weights", weights_of(*tree)}});
+  write_model(file, kind, std::move(archive));
 }
 
 MaterialNetwork MaterialNetwork::load(const std::filesystem::path& file) {
@@ -67,12 +70,18 @@ MaterialNetwork MaterialNetwork::load(const std::filesystem::path& file) {
   scope.contrast = {contrast[0], contrast[1]};
   require(contrast[0] > 0 && contrast[0] <= contrast[1], "contrast");
 
-  const Index count = archive.arrays["parts"].size() / 2;
-  Tree tree{scope.dimension, std::vector<Laminate>(count)};
-  require(set_parts(tree, array("parts", Type::int32, {count, 2}).values<std::int32_t>()), "parts");
-  const NdArray weights = array("weights", Type::float64, {count, 1 + scope.dimension});
-  require(set_weights(tree, weights.values<double>()), "weights");
-  return MaterialNetwork({scope, std::move(tree)});
+  const auto tree_of = [&](const char* parts, const char* weights) {
+    const Index count = archive.arrays[parts].size() / 2;
+    Tree tree{scope.dimension, std::vector<Laminate>(count)};
+    require(set_parts(tree, array(parts, Type::int32, {count, 2}).values<std::int32_t>()), parts);
+    const NdArray values = array(weights, Type::float64, {count, 1 + scope.dimension});
+    require(set_weights(tree, values.values<double>()), weights);
+    return tree;
+  };
+  Model model{scope, tree_of("parts", "weights")};
+  if (archive.arrays.contains("plastic_parts"))
+    model.plastic_tree = tree_of("plastic_parts", "plastic_weights");
+  return MaterialNetwork(std::move(model));
 }
 
 }  // namespace fieldgrad

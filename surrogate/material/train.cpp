@@ -14,7 +14,7 @@ namespace {
 
 using namespace material;
 
-constexpr int fewest_samples = 8, most_samples = 10'000, deepest = 10;
+constexpr int fewest_samples = 8, most_samples = 4000, deepest = 10;
 constexpr double widest_contrast = 1e6;
 // A test error above this gets a note.
 constexpr double usual_error = 0.01;
@@ -134,9 +134,20 @@ TrainedMaterialNetwork train_material_network(const Problem& problem, const Devi
   const std::span<const Sample> all = samples;
   const auto validation = all.first(options.samples / 8);
   const auto training = all.first(options.samples).subspan(validation.size());
-  Growth growth = grow_tree(device.host(), scope, plan.fractions[0], training, validation, options);
-  const Model model{scope, std::move(growth.tree)};
-  const MaterialErrors test = errors_of(model, all.subspan(options.samples, options.test_samples));
+  const auto unseen = all.subspan(options.samples, options.test_samples);
+  const auto grow = [&](bool parallel, const MaterialNetworkOptions& own) {
+    return grow_tree(device.host(), scope, plan.fractions[0], parallel, training, validation, own);
+  };
+  Growth growth = grow(true, options);
+  Model model{scope, std::move(growth.tree)};
+  if (std::ranges::any_of(model.tree.laminates, &Laminate::is_parallel)) {
+    MaterialNetworkOptions smaller = options;
+    smaller.depth = std::max(1, options.depth - 1);
+    Growth second = grow(false, smaller);
+    model.plastic_tree = std::move(second.tree);
+    if (growth.failure.empty()) growth.failure = second.failure;
+  }
+  const MaterialErrors test = errors_of(model, unseen);
   if (const double error = test.mean_norm; !(error <= usual_error)) {
     notes.push_back(fmt::format(
         "The mean error on the test pairs is {:.2g}%. More samples, a greater depth or a narrower "
@@ -147,6 +158,7 @@ TrainedMaterialNetwork train_material_network(const Problem& problem, const Devi
           .training = errors_of(model, training),
           .validation = errors_of(model, validation),
           .test = test,
+          .plastic_test = errors_of({scope, model.plastic_tree.value_or(model.tree)}, unseen),
           .stated = errors_of(model, all.subspan(options.samples + options.test_samples)),
           .history = std::move(growth.history),
           .sampling_seconds = sampling_seconds,

@@ -108,6 +108,7 @@ struct MaterialNetworkOptions {
   /// 2^depth leaves.
   int depth = 9;
   double tolerance = 0.005;
+  /// For each tree.
   int iterations = 1000;
   std::uint64_t seed = 0;
   /// For each homogenisation.
@@ -131,9 +132,11 @@ struct MaterialErrors {
 struct TrainedMaterialNetwork {
   MaterialNetwork network;
   MaterialErrors training{}, validation{}, test{};
+  /// Of the second tree, which paths with plasticity take, on the test's elastic pairs.
+  MaterialErrors plastic_test{};
   /// For the problem's own materials. It is empty unless they state their constants.
   MaterialErrors stated{};
-  /// The training's loss after each iteration.
+  /// The first tree's loss after each iteration.
   std::vector<double> history{};
   double sampling_seconds = 0, training_seconds = 0;
   std::vector<std::string> notes{};

@@ -1,1 +1,4 @@
-target_sources(fieldgrad_tests PRIVATE)
+target_sources(fieldgrad_tests PRIVATE
+  network_test.cpp
+  path_test.cpp
+  program_test.cpp)

@@ -19,7 +19,11 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 PAIRS = [(0, 0), (1, 1), (2, 2), (1, 2), (0, 2), (0, 1)]
-METAL = {"E": 70e3, "nu": 0.33, "plasticity": {"yield_stress": 100, "hardening": 2000}}
+METAL: dict[str, Any] = {
+    "E": 70e3,
+    "nu": 0.33,
+    "plasticity": {"yield_stress": 100, "hardening": 2000},
+}
 CERAMIC = {"E": 380e3, "nu": 0.22}
 CYCLE = [{"strain": {"xx": 0.01}, "steps": 5}, {"strain": {"xx": -0.01}, "steps": 5}]
 

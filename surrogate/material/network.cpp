@@ -82,7 +82,7 @@ Var MaterialNetwork::operator()(const Var& weights, const Var& pairs) const {
   if (!set_weights(tree, values))
     throw UsageError("material network: fractions must lie between 0 and 1, and normals be finite");
 
-  const Device device = pairs.device();
+  const Device& device = pairs.device();
   const Batch batch = pack(pairs.value(), phase_count, 0.5);
   const auto backward = [=, shape = pairs.shape()](const Var& gradient, const std::vector<bool>&) {
     const TreeGradient found = pull_back(device.host(), tree, batch, pack(gradient.value(), 1, 1));

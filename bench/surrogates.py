@@ -40,7 +40,9 @@ def measure_example(name: str, device: str) -> None:
     model = fg.train_surrogate(EXAMPLES / f"surrogate-{name}/problem.toml", device=device).model
     seconds = time.perf_counter() - start
     random = np.random.default_rng(0)
-    table = {k: random.uniform(p.low, p.high, (4000, *p.shape)) for k, p in model.parameters.items()}
+    table = {
+        k: random.uniform(p.low, p.high, (4000, *p.shape)) for k, p in model.parameters.items()
+    }
     each = 1e6 * min(timeit.repeat(lambda: model.predict(table), number=1, repeat=9)) / 4000
     in_time = seconds <= MOST_SECONDS and each <= MOST_MICROSECONDS
     print(f"{name}: {seconds:.1f} s, then {each:.2f} us a sample{verdict(in_time)}")

@@ -8,6 +8,7 @@ add_library(fieldgrad_cli OBJECT
   launcher.cpp
   learning_tasks.cpp
   main.cpp
+  material_tasks.cpp
   ode_prediction.cpp
   output_folder.cpp
   ranks.cpp

@@ -6,6 +6,7 @@
 #include "cli/design_tasks.hpp"
 #include "cli/fit_output.hpp"
 #include "cli/learning_tasks.hpp"
+#include "cli/material_tasks.hpp"
 #include "cli/ode_prediction.hpp"
 #include "cli/separated_tasks.hpp"
 #include "cli/summary.hpp"
@@ -239,8 +240,11 @@ void predict(const fs::path& model, const std::vector<fs::path>& inputs,
     return predict_fields(model, inputs, device_name, output, extrapolate);
   if (NeuralOde::is_in(model))
     return predict_trajectories(model, inputs, open_device(device_name), output, extrapolate);
+  if (MaterialNetwork::is_in(model) && output.empty())
+    return predict_material(MaterialNetwork::load(model), inputs, extrapolate);
   if (!output.empty() || extrapolate)
-    throw InputError(model.string(), "this kind of model takes neither --output nor --extrapolate");
+    throw InputError(model.string(), fmt::format("this kind of model takes no {}",
+                                                 output.empty() ? "--extrapolate" : "--output"));
   if (SeparatedModel::is_in(model)) return tabulate(SeparatedModel::load(model), inputs);
   const Design design = read_design(model);
   classify_files(design, inputs, open_device(device_name, core_seconds_of(design)));

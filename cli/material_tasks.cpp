@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "cli/tables.hpp"
 #include "cli/terminal.hpp"
 #include "job/learning/material_query.hpp"
 
@@ -34,17 +35,17 @@ std::string table_of(const std::vector<std::string>& names, const StressPath& pa
 }  // namespace
 
 void predict_material(const MaterialNetwork& network,
-                      const std::vector<std::filesystem::path>& inputs) {
+                      const std::vector<std::filesystem::path>& inputs, bool extrapolate) {
   if (inputs.size() != 1)
     throw InputError(
         fmt::format("a material network takes one TOML file of phases, not {}", inputs.size()));
-  const auto [phases, path] = read_material_query(inputs[0]);
+  auto [phases, path] = read_material_query(inputs[0]);
+  phases.extrapolate |= extrapolate;
   const std::string table =
       path.empty()
           ? table_of(network.components(), network.stiffness(phases))
           : table_of(network.components(), network.follow(phases, path, stop_if_interrupted));
-  if (std::fputs(table.c_str(), stdout) < 0 || std::fflush(stdout) != 0)
-    throw ResourceError("the table cannot be written");
+  print_table(table);
 }
 
 }  // namespace fieldgrad::cli

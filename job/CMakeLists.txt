@@ -8,6 +8,7 @@ add_library(fieldgrad_job OBJECT
   identification_reader.cpp
   job.cpp
   learning/material.cpp
+  learning/material_query.cpp
   learning/ode.cpp
   learning/surrogate.cpp
   mesh_reader.cpp

@@ -88,9 +88,10 @@ void ProblemReader::read_grid(const Entry& grid) {
     grid.required("spacing", "give the size of a cell, such as spacing = 0.001");
 }
 
-Material ProblemReader::material(const Entry& entry) {
-  entry.allow({"label", "where", "void", "E", "nu", "conductivity", "expansion", "orthotropic",
-               "stiffness", "orientation"});
+Material ProblemReader::material(const Entry& entry, std::vector<std::string_view> own_keys) {
+  own_keys.insert(own_keys.begin(), {"label", "where", "void", "E", "nu", "conductivity",
+                                     "expansion", "orthotropic", "stiffness", "orientation"});
+  entry.allow(own_keys);
   Material m{.E = value(entry["E"]),
              .nu = value(entry["nu"]),
              .stiffness = entry["stiffness"].matrix(number_)};

@@ -15,7 +15,8 @@ class ProblemReader {
 
   /// The materials must have been read.
   void read_grid(const Entry& grid);
-  Material material(const Entry& entry);
+  /// It leaves `own_keys` to the caller.
+  Material material(const Entry& entry, std::vector<std::string_view> own_keys = {});
   Fix fix(const Entry& entry);
   Load load(const Entry& entry);
   Selection selection(const Entry& entry);

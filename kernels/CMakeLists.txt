@@ -23,6 +23,7 @@ target_sources(fieldgrad_core PRIVATE
   cpu/backend.cpp
   layers/convolution_cpu.cpp
   layers/product_cpu.cpp
+  material/tree.cpp
   mesh/elements.cpp
   tensor/tensor.cpp
   voxel/derivatives.cpp

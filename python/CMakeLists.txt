@@ -7,6 +7,7 @@ nanobind_add_module(_native NB_SUPPRESS_WARNINGS
   bindings/classifier.cpp
   bindings/design.cpp
   bindings/learning.cpp
+  bindings/material.cpp
   bindings/module.cpp
   bindings/neural_ode.cpp
   bindings/operations.cpp

@@ -39,6 +39,7 @@
 #include "fieldgrad/solvers/optimisers.hpp"
 #include "fieldgrad/surrogate/corrector.hpp"
 #include "fieldgrad/surrogate/iteration.hpp"
+#include "fieldgrad/surrogate/material.hpp"
 #include "fieldgrad/surrogate/neural_ode.hpp"
 #include "fieldgrad/surrogate/ode.hpp"
 #include "fieldgrad/surrogate/surrogate.hpp"

@@ -56,6 +56,13 @@ class MaterialLearner final : public Learner {
 
   std::vector<fs::path> files() const override { return {table_name, picture_name}; }
 
+  Index shared_samples() const override { return options_.samples; }
+
+  // A smaller image's solves would be all launches.
+  bool suits_gpu(const Job& job) const override {
+    return Geometry(job.problem).cells().count() >= 30'000;
+  }
+
   Lines check(const Job& job, const Device& device) const override {
     const auto [first, second] = check_material_network(job.problem, device, options_);
     return {{"phases", fmt::format("{:.4g}% and {:.4g}% of the volume", 100 * first, 100 * second)},

@@ -13,8 +13,13 @@ struct Learning {
   SharedDevice shared;
 };
 
+/// What `job_of` reads.
+Statement statement_of(const std::filesystem::path& file, const nb::dict& keys,
+                       const nb::callable& plain);
+
 void bind_learning(nb::module_& module);
 void bind_surrogate(nb::module_& module);
 void bind_neural_ode(nb::module_& module);
+void bind_material(nb::module_& module);
 
 }  // namespace fieldgrad::python

@@ -134,4 +134,5 @@ NB_MODULE(_native, module) {
   bind_learning(module);
   bind_surrogate(module);
   bind_neural_ode(module);
+  bind_material(module);
 }

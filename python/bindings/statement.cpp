@@ -1,8 +1,8 @@
 // A problem's keys from Python go through the reader of problem files.
 #include <fmt/format.h>
 
-#include "job/entry.hpp"
 #include "python/bindings/arrays.hpp"
+#include "python/bindings/learning.hpp"
 
 namespace fieldgrad::python {
 namespace {
@@ -62,9 +62,15 @@ class Translator {
 
 }  // namespace
 
-Job job_of(const std::filesystem::path& file, const nb::dict& keys, const nb::callable& plain) {
+Statement statement_of(const std::filesystem::path& file, const nb::dict& keys,
+                       const nb::callable& plain) {
   Statement statement{file.empty() ? toml::table() : parse_file(file), file};
   Translator(statement, plain).fill(statement.table, keys, "", 0);
+  return statement;
+}
+
+Job job_of(const std::filesystem::path& file, const nb::dict& keys, const nb::callable& plain) {
+  const Statement statement = statement_of(file, keys, plain);
   const nb::gil_scoped_release released;
   Job job = read_job(statement);
   job.options.solver.progress = [](const Progress&) { answer_signals(); };

@@ -9,8 +9,9 @@ from ._classifier import Classifier, Predictions, Sound, Trained, read_wav, trai
 from ._design import Optimized, optimize
 from ._device import Device
 from ._errors import ConvergenceError, Error, InputError, Note, ResourceError, UsageError
-from ._native import version as __version__
 from ._learning import Learned
+from ._material import MaterialNetwork, StressPath, train_material_network
+from ._native import version as __version__
 from ._networks import MeshNetwork, Network, UnitCell, VoxelNetwork, WaveNetwork
 from ._neural_ode import NeuralOde, train_neural_ode
 from ._results import Adapted, Fields, Homogenized, Identified, Result, Simulated, Solution
@@ -29,6 +30,7 @@ __all__ = [
     "Identified",
     "InputError",
     "Learned",
+    "MaterialNetwork",
     "MeshNetwork",
     "Network",
     "NeuralOde",
@@ -42,6 +44,7 @@ __all__ = [
     "Simulated",
     "Solution",
     "Sound",
+    "StressPath",
     "Surrogate",
     "Trained",
     "UnitCell",
@@ -60,6 +63,7 @@ __all__ = [
     "simulate",
     "solve",
     "train",
-    "train_surrogate",
+    "train_material_network",
     "train_neural_ode",
+    "train_surrogate",
 ]

@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "fieldgrad/fenn/homogenize.hpp"
+#include "kernels/sharing.hpp"
 #include "kernels/text.hpp"
 #include "surrogate/material/draws.hpp"
 
@@ -82,8 +83,8 @@ Problem with_phases(Problem problem, const Pair& phases) {
 void homogenize_samples(const Problem& problem, const Scope& scope, const Device& device,
                         const MaterialNetworkOptions& options, std::span<Sample> samples,
                         std::vector<std::string>& notes) {
-  for (int n = 0; n < std::ssize(samples); ++n) {
-    if (options.sampled) options.sampled(n);
+  share_out(device, std::ssize(samples), [&](Index n) {
+    if (options.sampled) options.sampled(static_cast<int>(n));
     const Pair& phases = samples[n].phases;
     try {
       const Homogenized result =
@@ -94,7 +95,9 @@ void homogenize_samples(const Problem& problem, const Scope& scope, const Device
       throw ConvergenceError(fmt::format("sample {}, whose contrast is {:.3g}: {}", n,
                                          contrast_of(scope, phases), error.what()));
     }
-  }
+  });
+  gather_shares(device.host(), std::ssize(samples), samples.data(), samples.size_bytes());
+  dismiss_others(device);
 }
 
 }  // namespace fieldgrad::material

@@ -121,6 +121,28 @@ TEST_F(Ranks, WriteTheSameBitsAsOneProcess) {
   }
 }
 
+TEST_F(Ranks, TrainTheSameModelsAsOneProcess) {
+  const std::string grid =
+      "task = 'train'\nphysics = 'elasticity'\nplane = 'strain'\ngrid = { cells = [4, 4], spacing "
+      "= 1 }\noutput.formats = []\n";
+  const std::string surrogate = grid + R"(parameters = { nu = [0, 0.4] }
+material = { E = 1, nu = "nu" }
+fix = { on = "xmin", ux = 0, uy = 0 }
+load = { body = [0, 1] }
+training = { samples = 20, test_samples = 2, steps = 20 })";
+  const std::string laminates = grid + R"(model = "material-network"
+material = [{}, { where = "x > 3" }]
+training = { samples = 16, test_samples = 2 })";
+  for (const std::string& problem : {surrogate, laminates}) {
+    succeed(problem);
+    const auto alone = arrays();
+    succeed(problem, on(3));
+    EXPECT_TRUE(arrays() == alone);
+    EXPECT_EQ(result()["ranks"]["at_work"], 3);
+  }
+  expect_failure(replaced(surrogate, "0.4", "0.6"), on(2), 2, "in the sample with nu = 0.594");
+}
+
 TEST_F(Ranks, ShareTheCores) {
   cpu_set_t cores;
   ASSERT_EQ(sched_getaffinity(0, sizeof cores, &cores), 0);

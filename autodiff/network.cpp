@@ -8,6 +8,7 @@
 #include "fieldgrad/autodiff/shaping.hpp"
 #include "kernels/layers/activation.hpp"
 #include "kernels/loops.hpp"
+#include "kernels/tensor/part.hpp"
 #include "kernels/tensor/pointwise.hpp"
 #include "kernels/tensor/view.hpp"
 
@@ -20,18 +21,6 @@ constexpr Index numbers_per_layer = 4;
 // In double, so that it cannot overflow.
 double entries_of(const Shape& shape) {
   return std::accumulate(shape.begin(), shape.end(), 1.0, std::multiplies{});
-}
-
-// It shares the storage.
-Tensor part_of(const Tensor& all, Index first, Shape shape) {
-  char* const start = static_cast<char*>(all.storage().get()) + first * size_of(all.type());
-  return {all.device(), std::move(shape), all.type(), {all.storage(), start}};
-}
-
-void copy_into(const Tensor& all, Index first, const Tensor& part) {
-  all.device().backend().copy_within(
-      static_cast<char*>(all.storage().get()) + first * size_of(all.type()), part.storage().get(),
-      part.bytes());
 }
 
 // In place. Returns the slopes, if they are wanted and are not all one.

@@ -6,6 +6,7 @@
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
 #include "kernels/tensor/extremes.hpp"
+#include "kernels/tensor/part.hpp"
 #include "kernels/text.hpp"
 #include "surrogate/dynamics/step_control.hpp"
 
@@ -70,7 +71,7 @@ class Integration {
     shape.insert(shape.begin(), std::ssize(times_));
     const Tensor states = empty_like(start_, shape);
     Index filled = 0;
-    const auto emit = [&](const Var& y) { put(y, states, filled++); };
+    const auto emit = [&](const Var& y) { copy_into(states, filled++ * y.size(), y.value()); };
     emit(start_);
     options_.method == OdeMethod::dopri5 ? adapt(emit) : march(emit);
     return states;
@@ -137,13 +138,7 @@ class Integration {
   }
 
   Tensor view(const Tensor& states, Index n) const {
-    char* const first = static_cast<char*>(states.storage().get()) + n * start_.bytes();
-    return {states.device(), start_.shape(), states.type(), {states.storage(), first}};
-  }
-
-  void put(const Var& y, const Tensor& states, Index n) const {
-    y.device().backend().copy_within(view(states, n).storage().get(), y.value().storage().get(),
-                                     start_.bytes());
+    return part_of(states, n * start_.size(), start_.shape());
   }
 
   void emit_within(Index n, const Step& step, const Emit& emit) const {

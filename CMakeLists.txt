@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.24)
-project(fieldgrad VERSION 0.2.0 LANGUAGES CXX
+project(fieldgrad VERSION 0.3.0 LANGUAGES CXX
   DESCRIPTION "Finite elements on voxels as convolutions, on the GPU and the CPU")
 
 option(FIELDGRAD_CUDA "Build the GPU path if a CUDA toolkit is found" ON)

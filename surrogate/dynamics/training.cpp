@@ -1,6 +1,5 @@
 // Multiple shooting: each sample starts from a state of the data and is integrated over a window of
 // a few intervals. Whole trajectories would have many false minima, and their steps are serial.
-#include <numbers>
 #include <numeric>
 #include <random>
 #include <utility>
@@ -11,6 +10,7 @@
 #include "kernels/portable.hpp"
 #include "kernels/text.hpp"
 #include "surrogate/dynamics/parts.hpp"
+#include "surrogate/schedule.hpp"
 
 namespace fieldgrad {
 namespace ode {
@@ -41,11 +41,10 @@ void split(Index count, NeuralOdePlan& plan) {
   expect(held < count, fmt::format("there are too few trajectories, {}: {} would choose and test "
                                    "the model, and none train it. Cut long ones into pieces",
                                    count, held));
-  // std::shuffle differs between libraries.
   std::mt19937_64 random(options.seed);
   std::vector<Index> order(count);
   std::iota(order.begin(), order.end(), 0);
-  for (Index n = count - 1; n > 0; --n) std::swap(order[n], order[random() % (n + 1)]);
+  reorder(order, random);
   plan.test.assign(order.begin(), order.begin() + test);
   plan.validation.assign(order.begin() + test, order.begin() + held);
   plan.train.assign(order.begin() + held, order.end());
@@ -233,8 +232,7 @@ class Training {
   double descend(Adam& adam, double done) {
     const Index length = done < 0.4 ? 1 : done < 0.65 ? 2 : done < 0.85 ? 4 : plan_.window;
     const Windows windows = draw(plan_.train, std::min(length, plan_.window));
-    adam.options.rate = plan_.options.rate * std::min(done / 0.02, 1.0) *
-                        (1 + std::cos(std::numbers::pi * done)) / 2;
+    adam.options.rate = plan_.options.rate * rate_share(done);
     return std::exp(adam.step([&](const Var& weights) {
       return log(mean_square(windows.predicted(weights, substeps_), windows.states) + 1e-14);
     }));

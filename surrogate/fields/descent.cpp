@@ -1,19 +1,17 @@
 #include "surrogate/fields/descent.hpp"
 
-#include <numbers>
 #include <numeric>
-#include <random>
 #include <utility>
 
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/solvers/optimisers.hpp"
 #include "kernels/text.hpp"
+#include "surrogate/schedule.hpp"
 
 namespace fieldgrad::surrogate {
 namespace {
 
 constexpr int validations = 40;
-constexpr double warm_up = 0.02;
 // A loss this far above that of the mean alone has diverged.
 constexpr double divergence = 100;
 
@@ -31,9 +29,7 @@ class Shuffle {
 
   Batch next() {
     if (next_ + batch_ > std::ssize(order_)) {
-      // Unlike std::shuffle, the same in every standard library.
-      for (std::size_t n = order_.size(); n > 1; --n)
-        std::swap(order_[n - 1], order_[random_() % n]);
+      reorder(order_, random_);
       on_device_ = {device_, order_};
       next_ = 0;
     }
@@ -85,9 +81,7 @@ Descent descend(const Network& network, const std::vector<Term>& terms, int step
   };
 
   for (int step = 1; step <= steps; ++step) {
-    const double share = (step - 0.5) / steps;
-    adam.options.rate = options.rate * std::min(1.0, share / warm_up) *
-                        (1 + std::cos(std::numbers::pi * share)) / 2;
+    adam.options.rate = options.rate * rate_share((step - 0.5) / steps);
     double loss = NAN;
     try {
       adam.step(objective);

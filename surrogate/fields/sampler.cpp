@@ -1,6 +1,7 @@
 #include "surrogate/fields/sampler.hpp"
 
 #include <cmath>
+#include <numbers>
 
 #include "fieldgrad/fenn/network.hpp"
 #include "fieldgrad/fenn/solve.hpp"
@@ -19,6 +20,8 @@ namespace {
 constexpr Index large_for_gpu = 30'000, large_for_cpu = 300'000;
 // A thread solves about this many nodes between two looks at the caller.
 constexpr Index nodes_per_turn = 30'000;
+// Crowded samples keep off the very ends, which may be such as a modulus of zero.
+constexpr double reach = 0.999;
 
 std::vector<Field> chosen_fields(const Problem& problem, const SurrogateOptions& options) {
   std::vector<Field> all = fields_of(problem.physics);
@@ -96,16 +99,19 @@ Sampler::Sampler(const Family& family, Device device, const SurrogateOptions& op
         });
 }
 
-NdArray Sampler::draw(Index rows, std::uint64_t stream) const {
-  NdArray table =
-      Tensor::random(device_.host(), {rows, domain().columns()}, 8 * options_.seed + stream)
-          .to_host();
+NdArray Sampler::draw(Index rows, Purpose purpose) const {
+  const bool trains = purpose == Purpose::training || purpose == Purpose::equations;
+  NdArray table = Tensor::random(device_.host(), {rows, domain().columns()},
+                                 8 * options_.seed + static_cast<int>(purpose))
+                      .to_host();
   for (std::size_t p = 0; p < domain().parameters.size(); ++p) {
     const auto& [name, low, high, per] = domain().parameters[p];
     const Index column = domain().first_column(p), count = domain().count(per);
     for (Index row = 0; row < rows; ++row) {
+      const bool crowds = trains && per == Per::problem && row % 2 == 1;
       for (double& value : row_of(table, row).subspan(column, count))
-        value = std::lerp(low, high, (value + 1) / 2);
+        value = std::lerp(
+            low, high, ((crowds ? reach * std::sin(std::numbers::pi / 2 * value) : value) + 1) / 2);
     }
   }
   return table;

@@ -35,8 +35,10 @@ class Sampler {
   Sampler(const Family& family, Device device, const SurrogateOptions& options);
 
   const Domain& domain() const { return *layout.domain; }
-  /// Uniform within the ranges. Each stream of a seed is independent of the others.
-  NdArray draw(Index rows, std::uint64_t stream) const;
+  /// Uniform within the ranges. For training, every other row crowds towards their ends, where a
+  /// fit is otherwise at its worst. Each purpose has random numbers of its own.
+  enum class Purpose { training, test, equations, scaling };
+  NdArray draw(Index rows, Purpose purpose) const;
 
   /// What the lowest failing row throws is thrown here, with its parameters. With a guess, each
   /// sample has a device of its own on the host.

@@ -103,7 +103,7 @@ class Training {
         device_(device),
         options_(options),
         rows_(options.samples),
-        table_(sampler.draw(rows_ + validation_for(rows_), 0)),
+        table_(sampler.draw(rows_ + validation_for(rows_), Sampler::Purpose::training)),
         inputs_(Tensor::from(device, model.encode(table_, 0, table_.shape()[0]))) {}
 
   Descent run() {
@@ -146,7 +146,7 @@ class Training {
 
   void add_equations() {
     const Index rows = std::min(rows_, Equations::most_samples(model_));
-    const NdArray table = sampler_.draw(rows + validation_for(rows), 2);
+    const NdArray table = sampler_.draw(rows + validation_for(rows), Sampler::Purpose::equations);
     equations_.emplace(sampler_, model_, table, options_.loss, entries_, device_.host());
     terms_.push_back({Tensor::from(device_, model_.encode(table, 0, table.shape()[0])), rows,
                       divide_up(options_.batch, dearer), std::cref(*equations_)});
@@ -211,7 +211,7 @@ TrainedSurrogate train_surrogate(const Family& family, const Device& device,
     result.laws[output.field] = describe_scaling(*model, output);
 
   // These come first, so that a sample that fails costs no training.
-  const NdArray tests = sampler.draw(options.test_samples, 1);
+  const NdArray tests = sampler.draw(options.test_samples, Sampler::Purpose::test);
   const NdArray solved = sampler.solved(tests, "solving test samples");
   Descent descent = Training(sampler, *model, device, options).run();
   score(tests, solved, *model, result);

@@ -239,7 +239,7 @@ void predict(const fs::path& model, const std::vector<fs::path>& inputs,
   if (Surrogate::is_in(model))
     return predict_fields(model, inputs, device_name, output, extrapolate);
   if (NeuralOde::is_in(model))
-    return predict_trajectories(model, inputs, open_device(device_name), output, extrapolate);
+    return predict_trajectories(model, inputs, open_device(device_name, 0), output, extrapolate);
   if (MaterialNetwork::is_in(model) && output.empty())
     return predict_material(MaterialNetwork::load(model), inputs, extrapolate);
   if (!output.empty() || extrapolate)

@@ -90,8 +90,7 @@ void write_arrays(const Surrogate& model, const NdArray& rows,
 void predict_fields(const fs::path& file, const std::vector<fs::path>& inputs,
                     const std::string& device_name, const fs::path& output, bool extrapolate) {
   // A CPU answers before a GPU has started, and the fields end on the host in any case.
-  const Surrogate model =
-      Surrogate::load(file, device_name == "auto" ? Device::cpu() : open_device(device_name));
+  const Surrogate model = Surrogate::load(file, open_device(device_name, 0));
   const NdArray rows = rows_of_arguments(model.columns(), inputs);
   model.check(rows, extrapolate);
   Extremes table(model);

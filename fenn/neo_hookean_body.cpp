@@ -134,10 +134,7 @@ CgResult NeoHookeanBody::solve_tangent(const Array<double>& u, const Array<doubl
 
 NewtonResult::Outcome NeoHookeanBody::judge(const Array<double>& u) {
   if (!folds_) folds_.emplace(device_.host(), system_.medium());
-  const Array<double> on_host = u.on(device_.host());
-  if (folds_->inverts(on_host)) return NewtonResult::Outcome::inadmissible;
-  return folds_->overlaps(on_host) ? NewtonResult::Outcome::overlapping
-                                   : NewtonResult::Outcome::converged;
+  return folds_->judge(u);
 }
 
 NewtonResult NeoHookeanBody::solve_linearised(const Array<double>& u, const Array<double>& change,

@@ -4,6 +4,7 @@ target_sources(fieldgrad_core PRIVATE
   cell_finder.cpp
   energy.cpp
   fields.cpp
+  folds.cpp
   identify.cpp
   loads.cpp
   matrices.cpp

@@ -26,7 +26,7 @@ Vector3d local_point(const Piece& cell, const Positions& positions, const Vector
 
 CellFinder::CellFinder(const Topology& topology, const Positions& positions,
                        const std::function<bool(Index)>& takes)
-    : topology_(topology), positions_(positions), levels_(1) {
+    : topology_(topology), positions_(positions) {
   std::vector<std::int32_t> taken;
   Positions centres;
   for (Index cell = 0; cell < topology.cells(); ++cell) {
@@ -34,41 +34,31 @@ CellFinder::CellFinder(const Topology& topology, const Positions& positions,
     taken.push_back(static_cast<std::int32_t>(cell));
     centres.push_back(centre_of(topology.cell(cell), positions));
   }
+  std::vector<Eigen::AlignedBox3d> boxes;
   for (const std::int32_t n : compact_order(centres, 1)) {
     const Piece cell = topology.cell(cells_.emplace_back(taken[n]));
     Eigen::AlignedBox3d box;
     for (const Index node : cell.corners()) box.extend(positions[node]);
     const Vector3d margin = Vector3d::Constant(slack * box.sizes().norm());
-    levels_[0].emplace_back(box.min() - margin, box.max() + margin);
+    boxes.emplace_back(box.min() - margin, box.max() + margin);
   }
-  while (levels_.back().size() > 1) {
-    std::vector<Eigen::AlignedBox3d> above((levels_.back().size() + 1) / 2);
-    for (std::size_t n = 0; n < levels_.back().size(); ++n) above[n / 2].extend(levels_.back()[n]);
-    levels_.push_back(std::move(above));
-  }
-}
-
-void CellFinder::search(std::size_t level, std::size_t box, const Vector3d& point,
-                        std::optional<Found>& best, double& excess) const {
-  if (excess <= 0 || box >= levels_[level].size() || !levels_[level][box].contains(point)) return;
-  if (level > 0) {
-    for (const std::size_t child : {2 * box, 2 * box + 1})
-      search(level - 1, child, point, best, excess);
-    return;
-  }
-  const Piece cell = topology_.cell(cells_[box]);
-  const Vector3d at = local_point(cell, positions_, point);
-  const double outside = std::max(-at.head(topology_.dimension()).minCoeff(),
-                                  (is_simplex(cell.type) ? at.sum() : at.maxCoeff()) - 1);
-  if (!(outside < excess)) return;
-  excess = outside;
-  best.emplace(cell, ReferencePoint(cell.type, at));
+  boxes_ = BoxTree<3>(std::move(boxes));
 }
 
 std::optional<CellFinder::Found> CellFinder::find(const Vector3d& point) const {
   std::optional<Found> best;
   double excess = slack;
-  if (point.allFinite()) search(levels_.size() - 1, 0, point, best, excess);
+  if (!point.allFinite()) return best;
+  boxes_.any_holding(point, [&](Index box) {
+    const Piece cell = topology_.cell(cells_[box]);
+    const Vector3d at = local_point(cell, positions_, point);
+    const double outside = std::max(-at.head(topology_.dimension()).minCoeff(),
+                                    (is_simplex(cell.type) ? at.sum() : at.maxCoeff()) - 1);
+    if (!(outside < excess)) return false;
+    excess = outside;
+    best.emplace(cell, ReferencePoint(cell.type, at));
+    return excess <= 0;
+  });
   return best;
 }
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <Eigen/Geometry>
 #include <functional>
 #include <optional>
 
 #include "hidenn/topology.hpp"
+#include "model/box_tree.hpp"
 
 namespace fieldgrad {
 
@@ -24,14 +24,10 @@ class CellFinder {
   std::optional<Found> find(const Vector3d& point) const;
 
  private:
-  void search(std::size_t level, std::size_t box, const Vector3d& point, std::optional<Found>& best,
-              double& excess) const;
-
   const Topology& topology_;
   const Positions& positions_;
   std::vector<std::int32_t> cells_;
-  // Level 0 has a box for each cell, and each further level one for two of the last.
-  std::vector<std::vector<Eigen::AlignedBox3d>> levels_;
+  BoxTree<3> boxes_;
 };
 
 /// Throws InputError if a face that no two cells share lies against or within another cell.

@@ -3,6 +3,7 @@
 
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
+#include "hidenn/folds.hpp"
 #include "hidenn/matrices.hpp"
 #include "hidenn/solver.hpp"
 #include "kernels/dot.hpp"
@@ -195,6 +196,11 @@ class Solver final : public NonlinearSystem {
                            as_tensor(body_.device, step, body_.shape), options, stage);
   }
 
+  NewtonResult::Outcome judge(const Array<double>& u) override {
+    if (!folds_) folds_.emplace(body_, equations_.energy.positions.value());
+    return folds_->judge(as_tensor(body_.device, u, body_.shape));
+  }
+
  private:
   void run(const Var& loads, const Tensor& u, double aim, const std::string& stage) {
     aim_for(aim, body_.options, [&](const SolverOptions& options) {
@@ -265,6 +271,7 @@ class Solver final : public NonlinearSystem {
   MeshBody& body_;
   Accuracy accuracy_;
   std::optional<Tangent> tangent_;
+  std::optional<MeshFolds> folds_;
   Tensor u_;
 };
 

@@ -46,7 +46,7 @@ LoadPath follow_load_path(const Device& device, NonlinearSystem& system, const A
       if (step >= std::min(smallest_step, largest_step / 8)) continue;
       result.failure = fmt::format(
           "no convergence beyond {:.4g}% of the load: even in a step of {:.2g}%, {}; lower the "
-          "load, or refine the grid",
+          "load, or use smaller cells",
           100 * reached, 100 * increment, describe(outcome.outcome));
       break;
     }

@@ -4,14 +4,12 @@
 
 #include <mutex>
 
+#include "model/notes.hpp"
 #include "model/rows.hpp"
 #include "model/sampler.hpp"
 
 namespace fieldgrad {
 namespace {
-
-// Beyond this, the elements' own error is large enough to mislead.
-constexpr double locking_aspect = 4;
 
 double sample(Sampler& sampler, const MaterialProperty& property, const Site& cell) {
   const double value = sampler(cell, cell_centre);
@@ -71,13 +69,8 @@ Body::Body(const Problem& problem, const Geometry& geometry, bool solid, const D
             return resolve(property, problem, geometry, solid, host, all, into);
           }),
       geometry_(geometry) {
-  const auto [shortest, longest] = std::ranges::minmax(geometry.grid().spacing);
-  if (solid && longest > locking_aspect * shortest) {
-    notes_.push_back(
-        fmt::format("Cells are {:.3g} times as long as they are thick, which makes them too stiff "
-                    "in bending; compare with more equal spacings.",
-                    longest / shortest));
-  }
+  if (const std::optional note = stretched_cells_note(geometry.grid()); note && solid)
+    notes_.push_back(*note);
 }
 
 bool Body::is_solid(const Site& cell) const {

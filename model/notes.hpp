@@ -3,11 +3,27 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+#include <optional>
+
 #include "fieldgrad/error.hpp"
 #include "fieldgrad/kernels/memory.hpp"
+#include "fieldgrad/model/grid.hpp"
 #include "kernels/text.hpp"
 
 namespace fieldgrad {
+
+/// For a solid of linear elements, if its cells are long enough to lock.
+inline std::optional<std::string> stretched_cells_note(const Grid& grid) {
+  // Beyond this, the elements' own error is large enough to mislead.
+  constexpr double locking_aspect = 4;
+  const auto [shortest, longest] = std::ranges::minmax(grid.spacing);
+  if (longest <= locking_aspect * shortest) return {};
+  return fmt::format(
+      "Cells are {:.3g} times as long as they are thick, which makes them too stiff in bending; "
+      "compare with more equal spacings.",
+      longest / shortest);
+}
 
 inline std::string left_out_note(Index cells, bool solid, bool coupled) {
   return fmt::format(

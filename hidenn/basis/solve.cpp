@@ -9,6 +9,7 @@
 #include "hidenn/basis/line.hpp"
 #include "hidenn/basis/state.hpp"
 #include "kernels/tensor/view.hpp"
+#include "model/notes.hpp"
 #include "physics/reactions.hpp"
 #include "physics/settings.hpp"
 
@@ -19,10 +20,9 @@ namespace {
 constexpr double telling_share = 0.9;
 
 void add_note(const BasisNetwork& network, const Basis& basis, std::vector<std::string>& notes) {
-  if (basis.order > 1)
-    std::erase_if(notes, [](const std::string& note) {
-      return note.find("in bending") != std::string::npos;
-    });
+  if (const std::optional locking = stretched_cells_note(network.grid());
+      locking && basis.order > 1)
+    std::erase(notes, *locking);
   for (int d = 0; d < network.grid().dimension(); ++d) {
     const std::vector<double> movable = network.movable(d).to_vector();
     const Index cells = network.grid().cells[d];

@@ -1,5 +1,6 @@
 target_sources(fieldgrad_core PRIVATE
   adapt.cpp
+  axis.cpp
   body.cpp
   cell_finder.cpp
   energy.cpp
@@ -21,5 +22,4 @@ target_sources(fieldgrad_core PRIVATE
   solve.cpp
   solver.cpp
   topology.cpp)
-add_subdirectory(basis)
 add_subdirectory(separated)

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "fieldgrad/model/parameters.hpp"
-#include "hidenn/basis/axis.hpp"
+#include "hidenn/axis.hpp"
 #include "hidenn/separated/sum.hpp"
 
 namespace fieldgrad::separated {

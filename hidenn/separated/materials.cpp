@@ -4,7 +4,7 @@
 #include <deque>
 #include <map>
 
-#include "hidenn/basis/grading.hpp"
+#include "hidenn/grading.hpp"
 #include "hidenn/separated/system.hpp"
 #include "kernels/text.hpp"
 #include "model/composition.hpp"

@@ -1,4 +1,4 @@
-#include "hidenn/basis/axis.hpp"
+#include "hidenn/axis.hpp"
 
 #include <gtest/gtest.h>
 

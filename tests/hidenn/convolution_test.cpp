@@ -1,6 +1,6 @@
 #include <numbers>
 
-#include "hidenn/basis/axis.hpp"
+#include "hidenn/axis.hpp"
 #include "tests/autodiff/derivatives.hpp"
 #include "tests/fenn/samples.hpp"
 

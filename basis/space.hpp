@@ -1,8 +1,8 @@
 // Products of C-HiDeNN's functions along each axis of a grid, and points at which to take them.
 #pragma once
 
-#include "hidenn/basis/axis.hpp"
-#include "hidenn/basis/band.hpp"
+#include "basis/band.hpp"
+#include "hidenn/axis.hpp"
 #include "model/body.hpp"
 #include "model/sampler.hpp"
 #include "model/supports.hpp"

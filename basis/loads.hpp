@@ -1,7 +1,7 @@
 // A problem's loads, integrated against C-HiDeNN's functions, on the tape.
 #pragma once
 
-#include "hidenn/basis/space.hpp"
+#include "basis/space.hpp"
 #include "physics/inputs.hpp"
 
 namespace fieldgrad {

@@ -1,4 +1,4 @@
-#include "hidenn/basis/breaks.hpp"
+#include "basis/breaks.hpp"
 
 #include <utility>
 

@@ -1,4 +1,4 @@
-#include "hidenn/basis/loads.hpp"
+#include "basis/loads.hpp"
 
 #include <fmt/format.h>
 

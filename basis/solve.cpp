@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 
+#include "basis/line.hpp"
+#include "basis/state.hpp"
 #include "fenn/apparent.hpp"
 #include "fenn/solved_state.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
 #include "fieldgrad/fenn/check.hpp"
 #include "fieldgrad/hidenn/convolution.hpp"
-#include "hidenn/basis/line.hpp"
-#include "hidenn/basis/state.hpp"
 #include "kernels/tensor/view.hpp"
 #include "model/notes.hpp"
 #include "physics/reactions.hpp"

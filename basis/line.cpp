@@ -1,4 +1,4 @@
-#include "hidenn/basis/line.hpp"
+#include "basis/line.hpp"
 
 #include "model/expression.hpp"
 #include "model/loads.hpp"

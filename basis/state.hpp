@@ -1,8 +1,8 @@
 #pragma once
 
+#include "basis/loads.hpp"
+#include "basis/stiffness.hpp"
 #include "fenn/tape/body.hpp"
-#include "hidenn/basis/loads.hpp"
-#include "hidenn/basis/stiffness.hpp"
 
 namespace fieldgrad {
 

@@ -1,7 +1,7 @@
 #include "autodiff/operands.hpp"
+#include "basis/state.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/hidenn/convolution.hpp"
-#include "hidenn/basis/state.hpp"
 
 namespace fieldgrad {
 namespace {

@@ -1,11 +1,11 @@
-#include "hidenn/basis/space.hpp"
+#include "basis/space.hpp"
 
 #include <fmt/format.h>
 
+#include "basis/breaks.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
-#include "hidenn/basis/breaks.hpp"
-#include "hidenn/basis/grading.hpp"
+#include "hidenn/grading.hpp"
 #include "kernels/cpu/parallel.hpp"
 
 namespace fieldgrad {

@@ -2,7 +2,7 @@
 // law there, and their transposes.
 #pragma once
 
-#include "hidenn/basis/space.hpp"
+#include "basis/space.hpp"
 
 namespace fieldgrad {
 

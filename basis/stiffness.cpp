@@ -1,4 +1,4 @@
-#include "hidenn/basis/stiffness.hpp"
+#include "basis/stiffness.hpp"
 
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"

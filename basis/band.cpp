@@ -1,4 +1,4 @@
-#include "hidenn/basis/band.hpp"
+#include "basis/band.hpp"
 
 #include <numeric>
 

@@ -1,4 +1,4 @@
-#include "hidenn/basis/state.hpp"
+#include "basis/state.hpp"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,7 @@
 #include "autodiff/operands.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
-#include "hidenn/basis/grading.hpp"
+#include "hidenn/grading.hpp"
 #include "kernels/tensor/extremes.hpp"
 
 namespace fieldgrad {

@@ -1,5 +1,4 @@
 target_sources(fieldgrad_core PRIVATE
-  axis.cpp
   band.cpp
   breaks.cpp
   line.cpp

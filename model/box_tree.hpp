@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Geometry>
+#include <bit>
 #include <vector>
 
 #include "kernels/cpu/parallel.hpp"
@@ -16,8 +17,9 @@ class BoxTree {
   explicit BoxTree(std::vector<Box> boxes = {}) {
     levels_.push_back(std::move(boxes));
     while (levels_.back().size() > 1) {
-      const std::vector<Box>& below = levels_.back();
-      std::vector<Box> above((below.size() + 1) / 2);
+      std::vector<Box>& below = levels_.back();
+      if (below.size() % 2 == 1) below.emplace_back();  // An empty one, which meets none.
+      std::vector<Box> above(below.size() / 2);
       for (std::size_t n = 0; n < below.size(); ++n) above[n / 2].extend(below[n]);
       levels_.push_back(std::move(above));
     }
@@ -38,7 +40,9 @@ class BoxTree {
       cpu::in_blocks(cpu::backend_of(host), std::ssize(levels_[level]) / 2,
                      std::max<Index>(1, leaves_per_block >> level), [&](Index first, Index last) {
                        for (Index n = first; n < last && !found; ++n) {
-                         if (any_meeting(level, 2 * n, 2 * n + 1, test)) found = true;
+                         if (meet(levels_[level][2 * n], levels_[level][2 * n + 1]) &&
+                             any_meeting(level, 2 * n, 2 * n + 1, test))
+                           found = true;
                        }
                      });
     }
@@ -57,12 +61,22 @@ class BoxTree {
            any_holding(level - 1, 2 * box + 1, point, test);
   }
 
+  // Without branches, which would be mispredicted.
+  static bool meet(const Box& a, const Box& b) {
+    return (a.min().cwiseMax(b.min()) - a.max().cwiseMin(b.max())).maxCoeff() <= 0;
+  }
+
+  // Below two boxes that meet.
   template <class Test>
   bool any_meeting(std::size_t level, Index first, Index second, const Test& test) const {
-    const std::vector<Box>& boxes = levels_[level];
-    if (second >= std::ssize(boxes) || !boxes[first].intersects(boxes[second])) return false;
     if (level == 0) return test(first, second);
-    for (int n = 0; n < 4; ++n) {
+    const std::vector<Box>& boxes = levels_[level - 1];
+    unsigned pairs = 0;
+    for (unsigned n = 0; n < 4; ++n)
+      pairs |= static_cast<unsigned>(meet(boxes[2 * first + n / 2], boxes[2 * second + n % 2]))
+               << n;
+    for (; pairs != 0; pairs &= pairs - 1) {
+      const int n = std::countr_zero(pairs);
       if (any_meeting(level - 1, 2 * first + n / 2, 2 * second + n % 2, test)) return true;
     }
     return false;

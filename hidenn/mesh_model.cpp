@@ -194,6 +194,10 @@ MeshModel::MeshModel(const Problem& problem, const Topology& topology, bool soli
       std::erase_if(entries, [&](const Prescribed& entry) { return !surface.touches[entry.node]; });
     notes.push_back(left_out_note(composition.cells_left_out(), solid, within != nullptr));
   }
+  if (const std::optional note =
+          apart_note(supports, solid, parts, [&](Index node) { return part_of_node[node]; });
+      note && std::ranges::count(cooled, true) == 0)
+    notes.push_back(*note);
   find_free_parts(topology, part_of_node, cooled, sizes);
 }
 

@@ -9,6 +9,7 @@
 
 #include "io/words.hpp"
 #include "kernels/text.hpp"
+#include "model/notes.hpp"
 
 namespace fieldgrad {
 namespace {
@@ -278,8 +279,9 @@ MeshSelected::MeshSelected(const Selection& selection, const std::string& key,
   keep_distinct(faces);
   keep_distinct(edges);
   if (nodes.empty())
-    throw InputError(sources(key), "on matches no node of supported material; the mesh spans " +
-                                       topology.describe_extent());
+    throw InputError(sources(key),
+                     fmt::format("{} matches no node of supported material; the mesh spans {}",
+                                 as_stated(selection), topology.describe_extent()));
 }
 
 }  // namespace fieldgrad

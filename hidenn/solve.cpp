@@ -4,6 +4,7 @@
 #include "fieldgrad/autodiff/shaping.hpp"
 #include "hidenn/respond.hpp"
 #include "hidenn/solver.hpp"
+#include "kernels/tensor/extremes.hpp"
 #include "kernels/tensor/view.hpp"
 #include "kernels/text.hpp"
 #include "physics/reactions.hpp"
@@ -13,6 +14,8 @@ namespace fieldgrad {
 namespace {
 
 constexpr double noticeable = 2e-3;
+// The share of their size by which reactions may miss the loads, and the tolerance to try then.
+constexpr double tolerable_imbalance = 1e-4, closer_tolerance = 1e-11;
 // About what a solve holds, from the peaks of large ones.
 constexpr double bytes_per_corner = 50, bytes_per_unknown = 450;
 
@@ -35,19 +38,55 @@ void describe_loads(const MeshState& state, Result& result) {
   add_new(result.notes, state.body->model.notes);
 }
 
+struct Equilibrium {
+  Equilibrium(const MeshState& state, Accuracy accuracy)
+      : u(solve(state, accuracy)), imbalance(state.imbalance(u)) {}
+
+  Var u, imbalance;
+};
+
+// By what share the reactions miss the loads. Where both vanish, it is a share of the forces that
+// the field's values would cause in the softest material.
+double share_missed(const MeshState& state, const Equilibrium& found) {
+  const MeshBody& body = *state.body;
+  const Var reactions = state.held().sum_by_fix(found.imbalance);
+  const double size =
+      sum(abs(reactions)).item() + (state.applied ? sum(abs(state.applied)).item() : 0) +
+      state.medium.moduli.least * extremes_of(found.u.value()).size() * body.problem.thickness *
+          std::pow(body.model.size, body.topology->dimension() - 2);
+  return size > 0 ? sum(abs(sum(found.imbalance, 1) - sum(reactions, 0))).item() / size : 0;
+}
+
+// In a stiff material at a support, an error that the field does not show can be a large reaction.
+Equilibrium solve_in_balance(const MeshState& state) {
+  MeshBody& body = *state.body;
+  Equilibrium found(state, {});
+  const double allowed = std::max(tolerable_imbalance, 10 * body.options.tolerance);
+  if (body.problem.fixes.empty() || share_missed(state, found) <= allowed) return found;
+  const int iterations = body.iterations;
+  found = {state, {.solution = std::min(closer_tolerance, body.options.tolerance)}};
+  body.iterations += iterations;
+  const double missed = share_missed(state, found);
+  if (missed <= allowed) return found;
+  throw ConvergenceError(fmt::format(
+      "no convergence: the reactions miss the loads by {:.2g} of their size, and rounding errors "
+      "keep that from falling further; lower the contrast of the materials, which is {:.2g}",
+      missed, state.medium.moduli.contrast()));
+}
+
 // Solves each field, and keeps its figures.
 class Solver {
  public:
   Var operator()(const MeshState& state) {
     describe_loads(state, result);
-    Var u = state.energy.large ? deform(state) : solve(state, {});
-    if (state.energy.large) return u;
+    if (state.energy.large) return deform(state);
+    const auto [u, imbalance] = solve_in_balance(state);
     result.iterations += state.body->iterations;
     result.error += state.body->error;
     if (state.energy.law.solid) {
-      read_reactions(state, -state.imbalance(u), {});
+      read_reactions(state, -imbalance, {});
     } else {
-      result.heat_flows = state.held().sum_by_fix(state.imbalance(u)).value().to_vector();
+      result.heat_flows = state.held().sum_by_fix(imbalance).value().to_vector();
       result.convection_flows.resize(state.body->problem.loads.size());
       for (const auto& [load, region, conductance, ambient] : state.convection)
         result.convection_flows[load] =

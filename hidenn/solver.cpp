@@ -8,6 +8,7 @@
 #include "hidenn/solver.hpp"
 #include "kernels/dot.hpp"
 #include "kernels/tensor/extremes.hpp"
+#include "model/disjoint_sets.hpp"
 #include "model/free_motions.hpp"
 #include "physics/settings.hpp"
 
@@ -137,6 +138,10 @@ class Tangent final : public LinearSystem, public Preconditioner {
       result.converged = result.error <= tolerance;
     }
     if (!result.converged) result.failure = "the matrix is singular";
+    if (!std::isfinite(result.error)) {
+      result.error = INFINITY;
+      result.failure += ", or the loads overflow double precision";
+    }
     return result;
   }
 
@@ -150,6 +155,38 @@ class Tangent final : public LinearSystem, public Preconditioner {
   Tensor input_, output_;  // Empty if the inverse is exact.
   Var loads_;
 };
+
+// Locates a piece without supports that shares no face with the rest, if there is one.
+std::string advice_on_failure(const MeshBody& body) {
+  const Topology& topology = *body.topology;
+  const Composition& composition = body.model.composition;
+  std::vector<bool> held(topology.nodes());
+  for (const std::vector<Prescribed>& entries : body.model.supports) {
+    for (const Prescribed& entry : entries) held[entry.node] = true;
+  }
+  for (const Index pin : body.model.pins) held[pin % topology.nodes()] = true;
+  DisjointSets pieces(topology.cells() + 1);
+  const auto ground = static_cast<int>(topology.cells());
+  for (int index = 0; index < ground; ++index) {
+    const Piece cell = topology.cell(index);
+    if (!composition.is_solid(index)) continue;
+    if (std::ranges::any_of(cell.corners(), [&](Index node) { return held[node]; }))
+      pieces.join(index, ground);
+    for (int f = 0; f < Topology::faces_of(cell.type); ++f) {
+      if (const Index beyond = topology.neighbour(index, f);
+          beyond >= 0 && composition.is_solid(beyond))
+        pieces.join(index, static_cast<int>(beyond));
+    }
+  }
+  for (int index = 0; index < ground && body.model.law.solid; ++index) {
+    if (composition.is_solid(index) && pieces.find(index) != pieces.find(ground))
+      return fmt::format(
+          "the piece with {} hangs on edges or corners alone, and may swing about "
+          "them; join it by faces, support it, or make it void",
+          topology.describe_cell(index));
+  }
+  return "look for a part that can move, or change [solver] iterations or method";
+}
 
 class Solver final : public NonlinearSystem {
  public:
@@ -209,11 +246,10 @@ class Solver final : public NonlinearSystem {
       body_.iterations += result.iterations;
       body_.error = result.error;
       if (result.converged) return;
-      throw ConvergenceError(
-          fmt::format("no convergence ({}): the estimated error is {:.2g}, above the tolerance of "
-                      "{:g}, and {}; look for a "
-                      "part that can move, or change [solver] iterations or method",
-                      stage, result.error, options.tolerance, result.failure));
+      throw ConvergenceError(fmt::format(
+          "no convergence ({}): the estimated error is {:.2g}, above the tolerance of "
+          "{:g}, and {}; {}",
+          stage, result.error, options.tolerance, result.failure, advice_on_failure(body_)));
     });
   }
 

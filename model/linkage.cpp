@@ -262,7 +262,7 @@ int settle_hanging_pieces(NodalLoads& loads, double all_loads, const Body& body,
       throw InputError(
           sources("load"),
           fmt::format(
-              "the piece of {} at {}{} is free to move under {:.2g}% of all loads: it hangs on "
+              "the piece of {} at {}{} is free to move under {:.3g}% of all loads: it hangs on "
               "edges or corners "
               "alone, and can swing about them; join it by faces, support it, or make it void",
               counted(piece.cells, "cell"),

@@ -10,6 +10,7 @@
 #include "fieldgrad/kernels/memory.hpp"
 #include "fieldgrad/model/grid.hpp"
 #include "kernels/text.hpp"
+#include "model/supports.hpp"
 
 namespace fieldgrad {
 
@@ -34,11 +35,40 @@ inline std::string left_out_note(Index cells, bool solid, bool coupled) {
               : "a fixed temperature or convection");
 }
 
+/// If there are several fixes, and no part has two of them. `part_of` takes a node.
+template <class PartOf>
+std::optional<std::string> apart_note(const Supports& supports, bool solid, int parts,
+                                      const PartOf& part_of) {
+  std::vector<int> fix_of_part(parts, -1);
+  int first = -1;
+  bool several = false;
+  for (const std::vector<Prescribed>& entries : supports) {
+    for (const Prescribed& entry : entries) {
+      int& fix = fix_of_part[part_of(entry.node)];
+      if (fix >= 0 && fix != entry.fix) return {};
+      fix = entry.fix;
+      if (first < 0) first = fix;
+      several = several || fix != first;
+    }
+  }
+  if (!several) return {};
+  return fmt::format(
+      "No connected path of material joins one fix to another, so no {} passes between them.",
+      solid ? "force" : "heat");
+}
+
 inline std::string free_motions_note(const std::vector<std::string>& motions, std::size_t parts) {
   return fmt::format(
       "No support stops {}{}; the result is free of {}.", fmt::join(motions, ", "),
       parts > 1 ? fmt::format(" (in the largest of {} that can move)", counted(parts, "part")) : "",
       parts > 1 || motions.size() > 1 ? "these motions" : "it");
+}
+
+inline std::string as_stated(const Selection& selection) {
+  if (selection.mask) return "the mask";
+  return selection.condition.empty()
+             ? fmt::format("on = \"{}\"", fmt::join(selection.sides, "\", \""))
+             : fmt::format("where = \"{}\"", selection.condition);
 }
 
 inline InputError unknown_thermal_strain(const std::string& source) {

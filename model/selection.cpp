@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "model/notes.hpp"
 #include "model/rows.hpp"
 #include "model/sampler.hpp"
 
@@ -44,10 +45,7 @@ Selected::Selected(const Selection& selection, const std::string& key, const Sou
   if (selection.mask) add_condition({selection.mask, "the mask"}, key, sources);
   if (!nodes_.empty()) return;
 
-  const std::string stated = selection.mask ? "the mask"
-                             : selection.condition.empty()
-                                 ? fmt::format("on = \"{}\"", fmt::join(selection.sides, "\", \""))
-                                 : fmt::format("where = \"{}\"", selection.condition);
+  const std::string stated = as_stated(selection);
   if (body.cells_left_out() > 0) {
     throw InputError(sources(key),
                      stated +

@@ -35,23 +35,6 @@ LoadSums add_up(const NodalLoads& loads, const Body& body) {
   return sums;
 }
 
-// Whether there are several fixes, and no part has two of them.
-bool are_apart(const Body& body, const Connectivity& connectivity, const Supports& supports) {
-  std::vector<int> fix_of_part(connectivity.parts(), -1);
-  int first = -1;
-  bool several = false;
-  for (const std::vector<Prescribed>& entries : supports) {
-    for (const Prescribed& entry : entries) {
-      int& fix = fix_of_part[connectivity.part_at(site_of(body.geometry().nodes(), entry.node))];
-      if (fix >= 0 && fix != entry.fix) return false;
-      fix = entry.fix;
-      if (first < 0) first = fix;
-      several = several || fix != first;
-    }
-  }
-  return several;
-}
-
 }  // namespace
 
 std::vector<bool> supported_parts(const Body& body, const Connectivity& connectivity,
@@ -111,11 +94,12 @@ VoxelModel::VoxelModel(const Problem& problem, const Geometry& geometry, bool so
     notes.push_back(left_out_note(body.cells_left_out(), solid, within != nullptr));
   }
 
-  apart = connectivity && convection.empty() && are_apart(body, *connectivity, supports);
-  if (apart) {
-    notes.push_back(fmt::format(
-        "No connected path of material joins one fix to another, so no {} passes between them.",
-        solid ? "force" : "heat"));
+  if (connectivity && convection.empty()) {
+    const std::optional note = apart_note(supports, solid, connectivity->parts(), [&](Index node) {
+      return connectivity->part_at(site_of(geometry.nodes(), node));
+    });
+    apart = note.has_value();
+    if (note) notes.push_back(*note);
   }
 
   for (std::size_t part = 0; part < kept.size(); ++part) kept[part] = kept[part] && !cooled[part];

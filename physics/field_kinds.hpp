@@ -68,8 +68,9 @@ void write_fields(const AnyFields& fields, int dimension, const std::vector<Fiel
   for (std::size_t n = 0; n < which.size() && (vtk || !npy_folder.empty()); ++n) {
     const NdArray values = fields.field(which[n]);
     // One thread cannot fill a fast disk, so the two files are written side by side.
+    const std::launch if_possible = std::launch::async | std::launch::deferred;
     auto npy = std::async(
-        vtk && values.bytes() > worth_a_thread ? std::launch::async : std::launch::deferred, [&] {
+        vtk && values.bytes() > worth_a_thread ? if_possible : std::launch::deferred, [&] {
           if (!npy_folder.empty()) write_npy(npy_folder / (declared[n].name + ".npy"), values);
         });
     if (vtk) vtk->write(values);

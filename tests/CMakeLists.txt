@@ -57,6 +57,7 @@ add_executable(fieldgrad_tests
   hidenn/adapt_test.cpp
   hidenn/axis_test.cpp
   hidenn/convolution_test.cpp
+  hidenn/pitfalls_test.cpp
   hidenn/separated_test.cpp
   inverse/constants_test.cpp
   inverse/maps_test.cpp

@@ -41,9 +41,11 @@ add_executable(fieldgrad_tests
   cli/examples_test.cpp
   cli/identify_test.cpp
   cli/mesh_test.cpp
+  cli/pitfalls_test.cpp
   cli/program_test.cpp
   cli/ranks_test.cpp
   cli/separated_test.cpp
+  cli/trouble_test.cpp
   cli/waves_test.cpp
   design/optimize_test.cpp
   design/stl_test.cpp

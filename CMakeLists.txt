@@ -30,7 +30,7 @@ find_package(OpenMP REQUIRED COMPONENTS CXX)
 # All plain C++. The library adds the GPU's kernels to it, and the tests their emulated twins.
 add_library(fieldgrad_core OBJECT)
 target_link_libraries(fieldgrad_core PRIVATE fieldgrad_options muparser::muparser)
-foreach(folder kernels model autodiff solvers io physics inverse fenn hidenn fdrnn fdrnn/analog design
+foreach(folder kernels model autodiff solvers io physics inverse fenn hidenn basis fdrnn fdrnn/analog design
     surrogate/dynamics surrogate/fields surrogate/iteration surrogate/material)
   add_subdirectory(${folder})
 endforeach()

@@ -236,6 +236,10 @@ void check(const fs::path& file, const std::string& device_name) {
 
 void predict(const fs::path& model, const std::vector<fs::path>& inputs,
              const std::string& device_name, const fs::path& output, bool extrapolate) {
+  if (model.extension() == ".toml")
+    throw InputError(
+        model.string(),
+        "this is a problem file; run it, and then give the .safetensors among its results");
   if (Surrogate::is_in(model))
     return predict_fields(model, inputs, device_name, output, extrapolate);
   if (NeuralOde::is_in(model))

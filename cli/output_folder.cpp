@@ -66,6 +66,27 @@ std::vector<fs::path> files_listed_in(const fs::path& file) {
   return names;
 }
 
+// All of them or, if that fails, none.
+void move_all(const std::vector<fs::path>& names, const fs::path& from, const fs::path& to) {
+  // Freeing a large file takes a while. A second name for each that is replaced puts that off
+  // until all the renames, which then take microseconds, are done.
+  const auto second_name = [&](std::size_t n) { return from / fmt::format("replaced-{}", n); };
+  std::error_code absent;
+  for (std::size_t n = 0; n < names.size(); ++n)
+    fs::create_hard_link(to / names[n], second_name(n), absent);
+  for (std::size_t n = 0; n < names.size(); ++n) {
+    std::error_code error;
+    fs::rename(from / names[n], to / names[n], error);
+    if (!error) continue;
+    for (std::size_t moved = 0; moved < n; ++moved) {
+      fs::rename(second_name(moved), to / names[moved], absent);
+      if (absent) fs::remove(to / names[moved], absent);
+    }
+    throw ResourceError(
+        fmt::format("{} cannot be written: {}", (to / names[n]).string(), error.message()));
+  }
+}
+
 }  // namespace
 
 OutputFolder::OutputFolder(fs::path folder, std::vector<fs::path> inputs,
@@ -152,13 +173,7 @@ void OutputFolder::commit(nlohmann::ordered_json result) {
     fmt::print(stderr, "{} was not an earlier result, so it is kept as {}\n",
                (folder_ / name).string(), set_aside(folder_ / name).filename().string());
   }
-  // Freeing a large file takes a while. A second name for each that is replaced puts that off
-  // until all the renames, which then take microseconds, are done.
-  for (std::size_t n = 0; n < names.size(); ++n) {
-    std::error_code absent;
-    fs::create_hard_link(folder_ / names[n], staging_ / fmt::format("replaced-{}", n), absent);
-  }
-  for (const fs::path& name : names) fs::rename(staging_ / name, folder_ / name);
+  move_all(names, staging_, folder_);
   remove_stale(earlier, names);
   std::vector<fs::path> partial = files_listed_in(folder_ / partial_folder / manifest);
   for (fs::path& name : partial) name = partial_folder / name;

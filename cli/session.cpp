@@ -78,6 +78,7 @@ Device open_device(const std::string& name, double core_seconds, int place) {
     return Device::named(name, place,
                          core_seconds / std::min(omp_get_max_threads(), useful_threads));
   } catch (const ResourceError& missing) {
+    if (name != "cuda") throw;
     throw ResourceError(
         fmt::format("there is no GPU to use: {}; run with --device cpu", missing.what()));
   }

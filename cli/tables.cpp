@@ -9,7 +9,6 @@
 #include "cli/terminal.hpp"
 #include "fieldgrad/io/npy.hpp"
 #include "fieldgrad/io/table.hpp"
-#include "fieldgrad/model/problem.hpp"
 #include "io/file.hpp"
 #include "io/table/names.hpp"
 #include "io/words.hpp"
@@ -23,22 +22,46 @@ namespace fs = std::filesystem;
 
 constexpr double most_combinations = 1e7;
 
-Matrix read_arguments(const std::vector<std::string>& names,
-                      const std::vector<fs::path>& arguments) {
-  const std::string advice =
-      fmt::format("give a table, or NAME=VALUE,VALUE... for each of {}", table::some_of(names));
-  Matrix lists(names.size());
+// NAME stands for all of NAME_0, NAME_1 and so on too.
+bool is_named(const std::string& column, const std::string& name) {
+  const auto rest =
+      column.starts_with(name + "_") ? std::string_view(column).substr(name.size() + 1) : "-";
+  return column == name || (!rest.empty() && trimmed(rest, "0123456789").empty());
+}
+
+struct List {
+  std::vector<double> values;
+  std::vector<Index> columns;
+};
+
+// In the order of the names.
+std::vector<List> read_arguments(const std::vector<std::string>& names,
+                                 const std::vector<fs::path>& arguments) {
+  const auto refuse = [&](const std::string& subject, const char* fault) {
+    throw InputError(fmt::format("{} {}; give one table, or NAME=VALUE,VALUE... for each of {}",
+                                 subject, fault, table::some_of(names)));
+  };
+  std::vector<List> lists;
+  std::vector<bool> given(names.size());
   for (const fs::path& argument : arguments) {
     const std::string& text = argument.native();
-    const auto name = std::ranges::find(names, text.substr(0, text.find('=')));
-    const auto values = parse_numbers<double>(text_after(text, "=").value_or(""), ",");
-    if (name == names.end() || !values || values->empty() || !lists[name - names.begin()].empty())
-      throw InputError(fmt::format("\"{}\" cannot be used, or is given twice; {}", text, advice));
-    lists[name - names.begin()] = *values;
+    const std::string name = text.substr(0, text.find('=')), quoted = fmt::format("\"{}\"", text);
+    const bool exact = std::ranges::count(names, name) > 0;
+    List& list = lists.emplace_back(parse_numbers<double>(text_after(text, "=").value_or(""), ",")
+                                        .value_or(std::vector<double>()));
+    for (Index n = 0; n < std::ssize(names); ++n) {
+      if (exact ? names[n] != name : !is_named(names[n], name)) continue;
+      if (given[n]) refuse(quoted, "is given twice");
+      given[n] = true;
+      list.columns.push_back(n);
+    }
+    if (list.columns.empty()) refuse(quoted, "names no parameter");
+    if (list.values.empty()) refuse(quoted, "needs plain numbers");
   }
   for (std::size_t n = 0; n < names.size(); ++n) {
-    if (lists[n].empty()) throw InputError(fmt::format("{} is missing; {}", names[n], advice));
+    if (!given[n]) refuse(names[n], "is missing");
   }
+  std::ranges::sort(lists, {}, &List::columns);
   return lists;
 }
 
@@ -56,16 +79,20 @@ NdArray rows_of_arguments(const std::vector<std::string>& names,
                   describe_shape(array.shape()), table::some_of(names));
     return array;
   }
-  const Matrix lists = read_arguments(names, arguments);
+  const std::vector<List> lists = read_arguments(names, arguments);
   double count = 1;
-  for (const std::vector<double>& list : lists) count *= static_cast<double>(list.size());
+  for (const List& list : lists) count *= static_cast<double>(list.values.size());
   if (count > most_combinations)
     throw InputError(fmt::format("the values have {} combinations, and the limit is {}",
                                  with_commas(count), with_commas(most_combinations)));
   NdArray rows({static_cast<Index>(count), width}, Type::float64);
   for (Index row = 0; row < rows.shape()[0]; ++row) {
-    for (Index n = 0, rest = row; n < width; rest /= std::ssize(lists[n++]))
-      rows.values<double>()[row * width + n] = lists[n][rest % std::ssize(lists[n])];
+    Index rest = row;
+    for (const auto& [values, columns] : lists) {
+      for (const Index n : columns)
+        rows.values<double>()[row * width + n] = values[rest % std::ssize(values)];
+      rest /= std::ssize(values);
+    }
   }
   return rows;
 }

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstdio>
+#include <tuple>
 
 namespace fieldgrad::cli {
 namespace {
@@ -19,7 +20,17 @@ std::atomic<int> pending_signal = 0;
 std::function<void()> other_check;
 bool hidden = false;
 
-void note_signal(int signal) { pending_signal = signal; }
+// Some work, such as a sparse factorisation, cannot be left halfway.
+void explain_delay(int /*signal*/) {
+  constexpr std::string_view text =
+      "\nstopping after this step; the same signal again stops at once\n";
+  std::ignore = write(STDERR_FILENO, text.data(), text.size());
+}
+
+void note_signal(int signal) {
+  pending_signal = signal;
+  alarm(1);
+}
 
 }  // namespace
 
@@ -29,6 +40,8 @@ void catch_interrupts() {
   action.sa_flags = SA_RESETHAND | SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
+  action.sa_handler = isatty(STDERR_FILENO) != 0 ? explain_delay : SIG_IGN;
+  sigaction(SIGALRM, &action, nullptr);
   std::signal(SIGXFSZ, SIG_IGN);  // A limit on file size then fails the write, like a full disk.
 }
 

@@ -1,11 +1,11 @@
 #include <numeric>
 
+#include "basis/state.hpp"
 #include "design/structure.hpp"
 #include "fenn/voxel_system.hpp"
 #include "fieldgrad/autodiff/arithmetic.hpp"
 #include "fieldgrad/autodiff/shaping.hpp"
 #include "fieldgrad/hidenn/convolution.hpp"
-#include "hidenn/basis/state.hpp"
 #include "kernels/dot.hpp"
 #include "kernels/loops.hpp"
 #include "kernels/tensor/view.hpp"

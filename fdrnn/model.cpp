@@ -123,6 +123,25 @@ void add_notes(WaveOutline& outline, const NdArray& wavelets) {
                     100 * at_start / largest));
 }
 
+// In metres and seconds, no gas is this fast, and no liquid or solid is this light.
+void add_notes(WaveOutline& outline, const WaveMedium& medium) {
+  if (!medium.contains("density")) return;
+  const NdArray& fast = medium.at(medium.contains("vp") ? "vp" : "velocity");
+  const std::span densities = medium.at("density").values<double>();
+  for (Index n = 0; n < fast.size(); ++n) {
+    const double velocity = fast.values<double>()[n];
+    if (velocity < 1400 || velocity > 20'000 || densities[n] < 0.5 || densities[n] > 25) continue;
+    if (medium.contains("indicator") && medium.at("indicator")[n] == 0) continue;
+    const auto [least, most] = std::ranges::minmax(densities);
+    if (least == 1 && most == 1) return;
+    outline.notes.push_back(
+        fmt::format("Density {:g} looks like g/cm^3, but its velocity {:g} like m/s, which goes "
+                    "with kg/m^3; check the units. The greatest density is {:g}.",
+                    densities[n], velocity, most));
+    return;
+  }
+}
+
 // A solid's slowest wave is its shear wave.
 double slowest_of(const WaveMedium& medium) {
   const std::span fast = medium.at(medium.contains("vp") ? "vp" : "velocity").values<double>();
@@ -165,6 +184,7 @@ WaveModel::WaveModel(const Survey& survey, Device on, WaveOptions settings)
   outline.peak_frequency = band.peak;
   outline.highest_frequency = band.highest;
   add_notes(outline, survey, is_lowered(survey, given));
+  add_notes(outline, given);
 
   source_factor = lattice.is_staggered() ? substep * substep / unit_mass : spacing * spacing;
   for (const double side : grid.spacing) source_factor /= side;

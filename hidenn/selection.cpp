@@ -14,6 +14,13 @@
 namespace fieldgrad {
 namespace {
 
+// As conditions see it.
+std::string extent_of(const Topology& topology) {
+  return topology.unmoved().describe_extent() +
+         (&topology.unmoved() == &topology ? ""
+                                           : " before its map, which is where conditions select");
+}
+
 constexpr std::size_t groups_listed = 40;
 constexpr std::size_t most_phases = 65'000;
 
@@ -71,7 +78,7 @@ void fill(const Problem& problem, int index, const Topology& topology,
   if (matched || !condition) return;
   throw InputError(problem.sources(key + "where"),
                    fmt::format("where = \"{}\" holds at no cell's centre; the mesh spans {}",
-                               material.where, topology.describe_extent()));
+                               material.where, extent_of(topology)));
 }
 
 void keep_distinct(std::vector<Piece>& pieces) {
@@ -281,7 +288,7 @@ MeshSelected::MeshSelected(const Selection& selection, const std::string& key,
   if (nodes.empty())
     throw InputError(sources(key),
                      fmt::format("{} matches no node of supported material; the mesh spans {}",
-                                 as_stated(selection), topology.describe_extent()));
+                                 as_stated(selection), extent_of(topology)));
 }
 
 }  // namespace fieldgrad

@@ -1,6 +1,6 @@
 #include "job/job.hpp"
 
-#include "hidenn/basis/axis.hpp"
+#include "hidenn/axis.hpp"
 #include "io/words.hpp"
 #include "job/basis_reader.hpp"
 #include "job/learning/learner.hpp"
@@ -172,9 +172,11 @@ Job read_job(const Statement& statement) {
     (waves ? read_training : readers.at(model))(root, reader, job);
     return job;
   }
-  if (root["recordings"])
-    throw InputError(root["recordings"].place(),
-                     "recordings is for task = \"train\"; set the task, or leave it out");
+  for (const std::string key : {"recordings", "training", "network", "model", "trajectories"}) {
+    if (root[key])
+      throw InputError(root[key].place(),
+                       key + " is for task = \"train\"; set the task, or leave it out");
+  }
   if (waves && !root["task"]) job.task = Task::simulate;
   if (!fits(job.task) && root["physics"] && waves != (job.task == Task::simulate))
     root["task"].refuse(

@@ -81,6 +81,19 @@ Lines lines_of(const std::vector<FamilyParameter>& parameters) {
   return lines;
 }
 
+Json worst_of(const TrainedSurrogate& result) {
+  Json worst;
+  auto value = result.worst_row.begin();
+  for (const FamilyParameter& parameter : result.model.parameters()) {
+    Index count = 1;
+    for (const Index extent : result.model.shape_of(parameter)) count *= extent;
+    worst[parameter.name] =
+        parameter.per == Per::problem ? Json(*value) : Json(std::vector(value, value + count));
+    value += count;
+  }
+  return worst;
+}
+
 Lines summary_of(const TrainedSurrogate& result, const SurrogateOptions& options) {
   Lines lines = lines_of(result.model.parameters());
   for (const auto& [field, law] : result.laws) {
@@ -99,21 +112,19 @@ Lines summary_of(const TrainedSurrogate& result, const SurrogateOptions& options
   for (const auto& [name, mse, mape, smape, smape_free, worst] : result.model.errors())
     lines.emplace_back("", fmt::format(row, name, fmt::format("{:.2g}", mse), percent(mape),
                                        percent(smape), percent(smape_free), percent(worst)));
+  std::vector<std::string> values;
+  const Json sample = worst_of(result);
+  for (const auto& [name, value] : sample.items()) {
+    if (value.is_number()) values.push_back(fmt::format("{} = {:.4g}", name, value.get<double>()));
+  }
+  if (!values.empty()) lines.emplace_back("worst at", fmt::format("{}", fmt::join(values, ", ")));
   return lines;
 }
 
 Json figures_of(const TrainedSurrogate& result, const SurrogateOptions& options) {
   Json json{{"model", "surrogate"}};
-  Json worst;
-  auto value = result.worst_row.begin();
-  for (const FamilyParameter& parameter : result.model.parameters()) {
-    const auto& [name, low, high, per] = parameter;
+  for (const auto& [name, low, high, per] : result.model.parameters())
     json["parameters"][name] = {{"range", {low, high}}, {"per", per_names[static_cast<int>(per)]}};
-    Index count = 1;
-    for (const Index extent : result.model.shape_of(parameter)) count *= extent;
-    worst[name] = per == Per::problem ? Json(*value) : Json(std::vector(value, value + count));
-    value += count;
-  }
   json["samples"] = options.samples;
   json["test_samples"] = options.test_samples;
   json["solves"] = result.solves;
@@ -126,7 +137,7 @@ Json figures_of(const TrainedSurrogate& result, const SurrogateOptions& options)
                                       {"worst_error", error.worst}})
       json[key][error.name] = figure;
   }
-  json["worst_sample"] = {{"field", name_of(result.worst_field)}, {"parameters", worst}};
+  json["worst_sample"] = {{"field", name_of(result.worst_field)}, {"parameters", worst_of(result)}};
   json["iterations"] = result.steps.empty() ? 0 : std::lround(result.steps.back());
   json["history"] = {{"step", result.steps}, {"loss", result.history}};
   json["timings"] = {{"solve", result.solving_seconds}, {"train", result.training_seconds}};
@@ -214,12 +225,14 @@ void read_surrogate(const Entry& root, ProblemReader& reader, Job& job) {
   read_family_parameters(
       root.required("parameters", "add [parameters] with ranges, such as load = [10, 100]"),
       family);
-  for (const char* key : {"size", "origin"}) {
-    for (const Entry& item : root["mesh"][key].items()) {
+  for (const Entry& list : {root["mesh"]["size"], root["mesh"]["origin"], root["mesh"]["cells"],
+                            root["grid"]["cells"]}) {
+    for (const Entry& item : list.items()) {
       try {
         item.number();
       } catch (const InputError&) {
-        item.refuse(R"(must be a number; parameters move the nodes, as in map = ["L * x", "y"])");
+        item.refuse(
+            R"(must be a number; parameters go in a grid's spacing, or a mesh's map = ["L * x", "y"])");
       }
     }
   }

@@ -1,11 +1,15 @@
 #include "kernels/cpu/backend.hpp"
 
 #include <fmt/format.h>
+#include <malloc.h>
 #include <omp.h>
+#include <pthread.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <cstring>
 
+#include "fieldgrad/error.hpp"
 #include "kernels/cpu/parallel.hpp"
 #include "kernels/text.hpp"
 
@@ -28,11 +32,44 @@ int usable_vector_bytes([[maybe_unused]] int limit) {
   return 16;
 }
 
+// OpenMP ends the process if a thread gets no stack. So under a limit on address space, threads
+// start before any array takes their room.
+void start_threads(int threads) {
+  thread_local int started = 1;
+  rlimit limit{};
+  if (threads <= started || getrlimit(RLIMIT_AS, &limit) != 0 || limit.rlim_cur == RLIM_INFINITY)
+    return;
+  pthread_attr_t usual;
+  std::size_t stack = 0;
+  pthread_attr_init(&usual);
+  pthread_attr_getstacksize(&usual, &stack);
+  pthread_attr_destroy(&usual);
+  const double bytes = 1.1 * static_cast<double>(stack) * (threads - started);
+  const auto room = static_cast<double>(available_host_bytes());
+  if (bytes > room)
+    throw ResourceError(
+        fmt::format("{} threads need {}, but only {} of memory are free; lower OMP_NUM_THREADS",
+                    threads, describe_bytes(bytes), describe_bytes(room)));
+#ifdef M_ARENA_MAX
+  // A thread that finds no room for its own heap asks the system again at every allocation.
+  constexpr double room_for_heap = 256 << 20;
+  if (room < room_for_heap * threads)
+    mallopt(M_ARENA_MAX, 1 + static_cast<int>(room / room_for_heap));
+#endif
+#pragma omp parallel num_threads(threads)
+  {
+#pragma omp barrier
+  }
+  started = threads;
+}
+
 }  // namespace
 
 CpuBackend::CpuBackend(CpuOptions options)
     : threads_(options.threads > 0 ? options.threads : omp_get_max_threads()),
-      vector_bytes_(usable_vector_bytes(options.vector_bytes)) {}
+      vector_bytes_(usable_vector_bytes(options.vector_bytes)) {
+  start_threads(threads_);
+}
 
 void* CpuBackend::scratch(std::size_t bytes) {
   if (bytes > scratch_bytes_) {

@@ -2,6 +2,9 @@
 
 import json
 import os
+import pathlib
+import tempfile
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from typing import Any, Generic, TypeVar
 
@@ -13,6 +16,26 @@ from ._tasks import Base, Progress, job_of
 from .keys import Path
 
 Model = TypeVar("Model")
+
+
+def _restored(kind: Any, contents: bytes) -> Any:
+    with tempfile.TemporaryDirectory() as folder:
+        file = pathlib.Path(folder, "model.safetensors")
+        file.write_bytes(contents)
+        return kind.load(file)
+
+
+class Saved(ABC):
+    """A model that is pickled as its file."""
+
+    @abstractmethod
+    def save(self, file: Path) -> None: ...
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        with tempfile.TemporaryDirectory() as folder:
+            file = pathlib.Path(folder, "model.safetensors")
+            self.save(file)
+            return _restored, (type(self), file.read_bytes())
 
 
 class Learned(Generic[Model]):

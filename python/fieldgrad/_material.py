@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._arrays import Array, plain, real_array
 from ._device import Device
-from ._learning import Learned, learn
+from ._learning import Learned, Saved, learn
 from ._results import _ending_in
 from ._tasks import Base, Progress
 from .keys import Path
@@ -26,7 +26,7 @@ class StressPath(NamedTuple):
     """Each phase's mean equivalent one."""
 
 
-class MaterialNetwork:
+class MaterialNetwork(Saved):
     """A tree of laminates that stands for a microstructure of two phases.
 
     `phases` is a file of phases or a dict of its keys, which keywords add to or replace. Strains

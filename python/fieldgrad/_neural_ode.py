@@ -10,7 +10,7 @@ from . import _native
 from ._arrays import Array, real_array
 from ._device import Device, opened
 from ._errors import UsageError
-from ._learning import Learned, learn
+from ._learning import Learned, Saved, learn
 from ._tasks import Base, Progress
 from .keys import Data, Path, Table
 
@@ -48,7 +48,7 @@ class Keys(TypedDict, total=False):
     output: Table[Output]
 
 
-class NeuralOde:
+class NeuralOde(Saved):
     """From `train_neural_ode` or `NeuralOde.load`. `times` are those of its data."""
 
     def __init__(self, native: _native.NeuralOde) -> None:

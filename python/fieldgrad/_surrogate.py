@@ -11,7 +11,7 @@ from . import _native
 from ._arrays import Array, real_array
 from ._device import Device, opened
 from ._errors import UsageError
-from ._learning import Learned, learn
+from ._learning import Learned, Saved, learn
 from ._results import _ending_in
 from ._tasks import Base, Progress
 from .keys import Path, Problem, Table
@@ -56,7 +56,7 @@ class Errors(NamedTuple):
     worst: float
 
 
-class Surrogate:
+class Surrogate(Saved):
     """From `train_surrogate` or `Surrogate.load`.
 
     Its functions take the parameters as keywords, or as a dict or a DataFrame by name. Their axes

@@ -102,9 +102,10 @@ void check(const Trajectories& data) {
         describe_shape(shape)));
   }
   if (shape[1] != std::ssize(data.times)) {
-    throw InputError(fmt::format(
-        "the states have shape {}, whose second axis is time, but the number of times is {}",
-        describe_shape(shape), data.times.size()));
+    throw InputError(
+        fmt::format("the states have shape {}, whose second axis is time and has {} entries, but "
+                    "the number of times is {}; their axes must be (trajectory, time, component)",
+                    describe_shape(shape), shape[1], data.times.size()));
   }
   check_times(data.times);
   check_finite(data.states, "states");

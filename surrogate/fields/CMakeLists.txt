@@ -2,6 +2,7 @@ target_sources(fieldgrad_core PRIVATE
   data.cpp
   descent.cpp
   domain.cpp
+  draws.cpp
   equations.cpp
   last_layer.cpp
   members.cpp

@@ -18,6 +18,12 @@ Index Domain::count(Per per) const {
   return std::accumulate(extents.begin(), extents.end(), Index{1}, std::multiplies{});
 }
 
+Index Domain::place_of(Per per, Index n) const {
+  if (mesh || per == Per::node) return n;
+  const Index along_x = lattice.cells[0], along_y = lattice.cells[1];
+  return n + n / along_x + n / (along_x * along_y) * (along_x + 1);
+}
+
 Point Domain::reference(Index node) const {
   Point point{};
   for (int d = 0; d < dimension(); ++d) {

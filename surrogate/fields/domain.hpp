@@ -25,6 +25,8 @@ struct Domain {
   int dimension() const { return mesh ? mesh.dimension() : lattice.dimension(); }
   Shape shape(Per per) const;
   Index count(Per per) const;
+  /// On a grid, the nth cell's lowest node. Otherwise n itself.
+  Index place_of(Per per, Index n) const;
   /// Before the map.
   Point reference(Index node) const;
 

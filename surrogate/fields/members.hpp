@@ -19,7 +19,7 @@ class Members {
   explicit Members(const Family& family);
 
   const Family& family() const { return family_; }
-  const std::shared_ptr<const Domain>& domain() const { return domain_; }
+  const std::shared_ptr<Domain>& domain() const { return domain_; }
   /// The expression of a value in the position and the parameters, or else the empty string.
   std::string formula_of(const Slot& slot) const;
 
@@ -49,7 +49,7 @@ class Members {
   void map_grid(Domain& domain) const;
 
   const Family& family_;
-  std::shared_ptr<const Domain> domain_;
+  std::shared_ptr<Domain> domain_;
   std::vector<Dependent> dependents_;
   std::optional<Mover> mover_;
 };

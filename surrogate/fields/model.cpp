@@ -3,19 +3,13 @@
 #include <cmath>
 
 #include "physics/field_kinds.hpp"
+#include "surrogate/fields/draws.hpp"
 
 namespace fieldgrad::surrogate {
 namespace {
 
-// Above this ratio of its ends, a positive range is seen by its logarithm.
-constexpr double wide_range = 4;
-
-// From -1 to 1 within its range.
 float feature(const FamilyParameter& parameter, double value) {
-  const double low = parameter.low, high = parameter.high;
-  const bool wide = parameter.per == Per::problem && low > 0 && high > wide_range * low;
-  return static_cast<float>(
-      2 * (wide ? std::log(value / low) / std::log(high / low) : (value - low) / (high - low)) - 1);
+  return static_cast<float>(feature_of(parameter, value));
 }
 
 // A convolution runs along a grid's axes, and along a mesh's nodes in their order.
@@ -23,13 +17,6 @@ Shape lattice_of(const Domain& domain) {
   if (!domain.mesh) return domain.shape(Per::node);
   const bool on_cells = std::ranges::count(domain.parameters, Per::cell, &FamilyParameter::per) > 0;
   return {std::max(domain.count(Per::node), on_cells ? domain.count(Per::cell) : 0)};
-}
-
-// On a grid a cell's value lies at its lowest node.
-Index place_of(const Domain& domain, Per per, Index n) {
-  if (domain.mesh || per == Per::node) return n;
-  const Index along_x = domain.lattice.cells[0], along_y = domain.lattice.cells[1];
-  return n + n / along_x + n / (along_x * along_y) * (along_x + 1);
 }
 
 // The coordinates of the nodes, from -1 to 1.
@@ -102,7 +89,7 @@ NdArray Model::encode(const NdArray& table, Index first, Index last) const {
         continue;
       }
       for (Index n = 0; n < count; ++n)
-        to[convolutional ? place_of(*domain, parameter.per, n) : n] = feature(parameter, values[n]);
+        to[convolutional ? domain->place_of(parameter.per, n) : n] = feature(parameter, values[n]);
     }
     offset += convolutional ? places : count;
   }

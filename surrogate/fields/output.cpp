@@ -44,7 +44,7 @@ void Surrogate::write(const std::filesystem::path& file, std::span<const double>
 void TrainedSurrogate::draw_worst(const std::filesystem::path& folder,
                                   const std::string& title) const {
   const Domain& domain = *model.model().domain;
-  const NdArray predicted = OneSample(model, worst_row, false).field(worst_field);
+  const NdArray predicted = OneSample(model, worst_row, true).field(worst_field);
   const NdArray error(predicted.shape(), Type::float64);
   for (Index n = 0; n < error.size(); ++n)
     error.values<double>()[n] = predicted[n] - worst_solution[n];
@@ -61,8 +61,10 @@ void TrainedSurrogate::draw_worst(const std::filesystem::path& folder,
         fmt::format("{}{}worst test, {}", title, title.empty() ? "" : ", ", name);
     const NdArray shown = axes == 1 ? values.reshaped({values.size()})
                                     : pictured(worst_field, values, domain.mesh ? 1 : axes, axes);
-    domain.mesh ? draw_mesh(file, mover.mesh(scalars), shown, heading, caption)
-                : draw_field(file, mover.grid(scalars), shown, heading, caption);
+    const std::string label =
+        values.data() == error.data() ? "error in " + std::string(name_of(worst_field)) : caption;
+    domain.mesh ? draw_mesh(file, mover.mesh(scalars), shown, heading, label)
+                : draw_field(file, mover.grid(scalars), shown, heading, label);
   }
 }
 

@@ -127,13 +127,13 @@ void Surrogate::check(const NdArray& table, bool extrapolate) const {
       for (const double value : row_of(wide, row).subspan(column, count)) {
         if (!std::isfinite(value))
           throw InputError(
-              fmt::format("row {}: {} = {} must be a finite number", row + 1, name, value));
+              fmt::format("sample {}: {} = {} must be a finite number", row + 1, name, value));
         if (extrapolate ||
             (value >= low - slack * std::abs(low) && value <= high + slack * std::abs(high)))
           continue;
         throw InputError(
-            fmt::format("row {}: {} = {} is outside the trained range, from {} to {}; train on a "
-                        "wider one, or ask to extrapolate",
+            fmt::format("sample {}: {} = {} is outside the trained range, from {:.9g} to {:.9g}; "
+                        "train on a wider one, or give --extrapolate (extrapolate=True)",
                         row + 1, name, value, low, high));
       }
     }

@@ -1,7 +1,6 @@
 #include "surrogate/fields/sampler.hpp"
 
 #include <cmath>
-#include <numbers>
 
 #include "fieldgrad/fenn/network.hpp"
 #include "fieldgrad/fenn/solve.hpp"
@@ -20,8 +19,8 @@ namespace {
 constexpr Index large_for_gpu = 30'000, large_for_cpu = 300'000;
 // A thread solves about this many nodes between two looks at the caller.
 constexpr Index nodes_per_turn = 30'000;
-// Crowded samples keep off the very ends, which may be such as a modulus of zero.
-constexpr double reach = 0.999;
+// Of a range: what goes from an end that has no solution.
+constexpr double trimmed_share = 1e-3;
 
 std::vector<Field> chosen_fields(const Problem& problem, const SurrogateOptions& options) {
   std::vector<Field> all = fields_of(problem.physics);
@@ -99,22 +98,27 @@ Sampler::Sampler(const Family& family, Device device, const SurrogateOptions& op
         });
 }
 
-NdArray Sampler::draw(Index rows, Purpose purpose) const {
-  const bool trains = purpose == Purpose::training || purpose == Purpose::equations;
-  NdArray table = Tensor::random(device_.host(), {rows, domain().columns()},
-                                 8 * options_.seed + static_cast<int>(purpose))
-                      .to_host();
+void Sampler::trim_ranges() {
   for (std::size_t p = 0; p < domain().parameters.size(); ++p) {
-    const auto& [name, low, high, per] = domain().parameters[p];
-    const Index column = domain().first_column(p), count = domain().count(per);
-    for (Index row = 0; row < rows; ++row) {
-      const bool crowds = trains && per == Per::problem && row % 2 == 1;
-      for (double& value : row_of(table, row).subspan(column, count))
-        value = std::lerp(
-            low, high, ((crowds ? reach * std::sin(std::numbers::pi / 2 * value) : value) + 1) / 2);
+    FamilyParameter& parameter = members_.domain()->parameters[p];
+    const double step = trimmed_share * (parameter.high - parameter.low);
+    for (double* end : {&parameter.low, &parameter.high}) {
+      const NdArray row = Tensor::from(device_.host(), middle).to_host();
+      std::ranges::fill(
+          row_of(row, 0).subspan(domain().first_column(p), domain().count(parameter.per)), *end);
+      ++solves;
+      try {
+        visit(row, {0, 1}, "solving the ends of the ranges", [](Index, const Sample&) {});
+      } catch (const ResourceError&) {
+        throw;
+      } catch (const Error&) {
+        const double stated = std::exchange(*end, *end + (end == &parameter.low ? step : -step));
+        notes.push_back(
+            fmt::format("There is no solution for {} = {}, so its range ends at {:.9g}.",
+                        parameter.name, stated, *end));
+      }
     }
   }
-  return table;
 }
 
 Sample Sampler::evaluate(const Member& member, const Device& device, const SolverOptions& solver,

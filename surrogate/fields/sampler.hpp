@@ -3,6 +3,7 @@
 
 #include "kernels/sharing.hpp"
 #include "physics/field_state.hpp"
+#include "surrogate/fields/draws.hpp"
 #include "surrogate/fields/members.hpp"
 #include "surrogate/fields/model.hpp"
 
@@ -35,10 +36,11 @@ class Sampler {
   Sampler(const Family& family, Device device, const SurrogateOptions& options);
 
   const Domain& domain() const { return *layout.domain; }
-  /// Uniform within the ranges. For training, every other row crowds towards their ends, where a
-  /// fit is otherwise at its worst. Each purpose has random numbers of its own.
-  enum class Purpose { training, test, equations, scaling };
-  NdArray draw(Index rows, Purpose purpose) const;
+  NdArray draw(Index rows, Purpose purpose) const {
+    return surrogate::draw(domain(), rows, purpose, options_.seed);
+  }
+  /// Narrows each range at whose very end, such as a length of zero, there is no solution.
+  void trim_ranges();
 
   /// What the lowest failing row throws is thrown here, with its parameters. With a guess, each
   /// sample has a device of its own on the host.

@@ -101,7 +101,7 @@ bool scale_by(std::size_t p, const NdArray& table, const NdArray& solved, double
 
 void find_scaling(Sampler& sampler, double tolerance, Model& model) {
   const Domain& domain = sampler.domain();
-  const NdArray bases = sampler.draw(pairs, Sampler::Purpose::scaling);
+  const NdArray bases = sampler.draw(pairs, Purpose::scaling);
   const NdArray table({2 * pairs, domain.columns()}, Type::float64);
   model.seen.assign(domain.parameters.size(), true);
   for (std::size_t p = 0; p < domain.parameters.size(); ++p) {

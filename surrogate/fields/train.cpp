@@ -25,6 +25,8 @@ constexpr double noticeable = 0.05;
 
 Index validation_for(Index training) { return std::clamp<Index>(training / 8, 1, 1000); }
 
+Index edges_for(Index tests) { return std::min<Index>(divide_up<Index>(tests, 2), 1000); }
+
 void check_options(const SurrogateOptions& options, const Sources& sources) {
   const auto expect = [&](bool holds, const std::string& key, const std::string& need) {
     if (!holds)
@@ -57,11 +59,12 @@ SurrogateOutline outline_of(const Sampler& sampler, const SurrogateOptions& opti
   model.convolutional = options.channels > 0;
   const Shape input = model.input();
   const Index rows = options.samples + validation_for(options.samples);
+  const Index tests = options.test_samples + edges_for(options.test_samples);
   const auto outputs = static_cast<double>(model.entries());
   const double inputs = std::accumulate(input.begin(), input.end(), 1.0, std::multiplies{});
   const double bytes = 4 * static_cast<double>(rows) *
                            (outputs + 2 * std::min<double>(outputs, most_trained) + 4 * inputs) +
-                       8 * static_cast<double>(options.test_samples) * (outputs + inputs) +
+                       8 * static_cast<double>(tests) * (outputs + inputs) +
                        32 * outputs * static_cast<double>(options.layers.back());
   if (const auto available = static_cast<double>(available_host_bytes()); bytes > available)
     throw ResourceError(fmt::format(
@@ -72,7 +75,8 @@ SurrogateOutline outline_of(const Sampler& sampler, const SurrogateOptions& opti
   return {domain.count(Per::node),
           domain.columns(),
           model.entries(),
-          1 + scaling + options.test_samples + (options.loss.has_data() ? rows : 0),
+          1 + scaling + 2 * std::ssize(domain.parameters) + tests +
+              (options.loss.has_data() ? rows : 0),
           bytes,
           sampler.notes};
 }
@@ -103,7 +107,7 @@ class Training {
         device_(device),
         options_(options),
         rows_(options.samples),
-        table_(sampler.draw(rows_ + validation_for(rows_), Sampler::Purpose::training)),
+        table_(sampler.draw(rows_ + validation_for(rows_), Purpose::training)),
         inputs_(Tensor::from(device, model.encode(table_, 0, table_.shape()[0]))) {}
 
   Descent run() {
@@ -146,7 +150,7 @@ class Training {
 
   void add_equations() {
     const Index rows = std::min(rows_, Equations::most_samples(model_));
-    const NdArray table = sampler_.draw(rows + validation_for(rows), Sampler::Purpose::equations);
+    const NdArray table = sampler_.draw(rows + validation_for(rows), Purpose::equations);
     equations_.emplace(sampler_, model_, table, options_.loss, entries_, device_.host());
     terms_.push_back({Tensor::from(device_, model_.encode(table, 0, table.shape()[0])), rows,
                       divide_up(options_.batch, dearer), std::cref(*equations_)});
@@ -204,17 +208,23 @@ TrainedSurrogate train_surrogate(const Family& family, const Device& device,
   surrogate::check_options(options, family.problem.sources);
   Sampler sampler(family, device, options);
   const auto model = std::make_shared<Model>(sampler.layout);
-  TrainedSurrogate result{.model = Surrogate(model), .notes = outline_of(sampler, options).notes};
+  outline_of(sampler, options);  // It refuses what does not fit in memory.
+  sampler.trim_ranges();
+  TrainedSurrogate result{.model = Surrogate(model), .notes = sampler.notes};
   model->convolutional = options.channels > 0;
   find_scaling(sampler, options.solver.tolerance, *model);
   for (const Output& output : model->outputs)
     result.laws[output.field] = describe_scaling(*model, output);
 
   // These come first, so that a sample that fails costs no training.
-  const NdArray tests = sampler.draw(options.test_samples, Sampler::Purpose::test);
-  const NdArray solved = sampler.solved(tests, "solving test samples");
+  const auto tests_for = [&](Index rows, Purpose purpose) {
+    const NdArray table = sampler.draw(rows, purpose);
+    return Tests{table, sampler.solved(table, "solving test samples")};
+  };
+  const Tests uniform = tests_for(options.test_samples, Purpose::test);
+  const Tests edges = tests_for(edges_for(options.test_samples), Purpose::edges);
   Descent descent = Training(sampler, *model, device, options).run();
-  score(tests, solved, *model, result);
+  score(uniform, edges, *model, result);
   if (const double worst = std::ranges::max(model->errors, {}, &SurrogateError::worst).worst;
       worst > noticeable)
     result.notes.push_back(fmt::format(

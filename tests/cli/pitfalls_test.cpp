@@ -101,6 +101,20 @@ TEST_F(Pitfalls, TooFewPointsPerWavelengthAreCountedAndKilometresQuestioned) {
               AllOf(HasSubstr("at velocity 2.1 "), HasSubstr("have the same units")));
 }
 
+TEST_F(Pitfalls, ADensityInGramsBesideAVelocityInMetresIsQuestioned) {
+  const auto with_layer = [&](const std::string& layer) {
+    const Outcome outcome = run(
+        replaced(survey, "2100 }", "2100, density = 1800 }, { where = 'y > 250', " + layer + " }"));
+    EXPECT_EQ(outcome.code, 0) << outcome.error;
+    return outcome.out;
+  };
+  EXPECT_THAT(with_layer("velocity = 2500, density = 2.3"),
+              HasSubstr("Density 2.3 looks like g/cm^3"));
+  for (const char* sound :
+       {"velocity = 2500, density = 2300", "velocity = 343, density = 1.2", "void = true"})
+    EXPECT_THAT(with_layer(sound), Not(HasSubstr("g/cm^3")));
+}
+
 TEST_F(Pitfalls, AFitMayRaiseTheVelocityPastTheFirstStepsLimit) {
   // One step for each sample is stable up to 3062.
   ASSERT_EQ(

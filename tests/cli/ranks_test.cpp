@@ -140,7 +140,7 @@ training = { samples = 16, test_samples = 2 })";
     EXPECT_TRUE(arrays() == alone);
     EXPECT_EQ(result()["ranks"]["at_work"], 3);
   }
-  expect_failure(replaced(surrogate, "0.4", "0.6"), on(2), 2, "in the sample with nu = 0.594");
+  expect_failure(replaced(surrogate, "0.4", "0.6"), on(2), 2, "in the sample with nu = 0.59");
 }
 
 TEST_F(Ranks, ShareTheCores) {

@@ -54,7 +54,7 @@ TEST_F(SeparatedProgram, WritesProbesSlicesAndAModelThatPredicts) {
   for (const auto& [arguments, reason] : {std::pair{"x=0 y=0 z=0 k=9", "k = 9 is outside"},
                                           {"x=2 y=0 z=0 k=1", "x = 2 is outside"},
                                           {"x=0 y=0 z=0", "k is missing"},
-                                          {"x=0 y=0 z=0 k=a", "\"k=a\" cannot be used"}}) {
+                                          {"x=0 y=0 z=0 k=a", "\"k=a\" needs plain numbers"}}) {
     const Outcome refused = call(std::string("predict out/model.safetensors ") + arguments);
     EXPECT_EQ(refused.code, 2);
     EXPECT_THAT(refused.error, HasSubstr(reason));

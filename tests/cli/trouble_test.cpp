@@ -117,6 +117,30 @@ TEST_P(Trouble, LeavesEarlierResultsWholeAndEndsAsAnUnbrokenRunDoes) {
   EXPECT_THAT(results(), testing::Not(testing::Contains(testing::Key(testing::StartsWith(".")))));
 }
 
+TEST_F(Program, LeavesEarlierResultsWholeUnderAnyCapOnMemory) {
+#ifdef __SANITIZE_ADDRESS__
+  GTEST_SKIP() << "the sanitizer needs terabytes of address space";
+#endif
+  const std::string on_grid = replaced(grid, "12, 12", "500, 300") + known;
+  for (const std::string& problem : {on_grid, replaced(mesh, "12, 12", "150, 100") + known}) {
+    ASSERT_EQ(run(grid + known).code, 0);
+    const auto before = results();
+    int refusals = 0;
+    for (int cap = 20'000; cap < 10'000'000; cap += cap / 8) {
+      const std::string limit = "export OMP_NUM_THREADS=2; ulimit -v " + std::to_string(cap) + ";";
+      if (refusals == 0 && call("--version", limit).code != 0) continue;  // It cannot even load.
+      std::ofstream(folder / "large.toml") << problem;
+      const Outcome outcome = call("run large.toml --device cpu --output out", limit);
+      if (outcome.code == 0) break;
+      ASSERT_EQ(outcome.code, 4) << cap << ": " << outcome.error;
+      EXPECT_THAT(outcome.error, HasSubstr("memory"));
+      EXPECT_TRUE(results() == before);
+      ++refusals;
+    }
+    EXPECT_GT(refusals, 0);
+  }
+}
+
 INSTANTIATE_TEST_SUITE_P(
     , Trouble,
     testing::Values(

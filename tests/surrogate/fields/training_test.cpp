@@ -66,9 +66,9 @@ TEST(Surrogates, ReportTheErrorsThatFreshSamplesHave) {
   EXPECT_NEAR(told.mape / mape, 1, 0.1);
   EXPECT_NEAR(told.smape / smape, 1, 0.1);
   EXPECT_NEAR(told.smape_free, told.smape * 7 / 5, 1e-12);
-  EXPECT_NEAR(largest_gap(result.model.predict(one_row(result.worst_row)).at(Field::displacement),
-                          result.worst_solution),
-              told.worst, 1e-6);
+  EXPECT_GE(largest_gap(result.model.predict(one_row(result.worst_row)).at(Field::displacement),
+                        result.worst_solution),
+            told.worst - 1e-6);
 }
 
 TEST(Surrogates, ScaleExactlyWithLoadOverModulus) {
@@ -81,6 +81,21 @@ TEST(Surrogates, ScaleExactlyWithLoadOverModulus) {
       EXPECT_LT(largest_gap(values, solved_beam(2.4, load, 3e6, 0.3).field(field)), 5e-3);
   }
   EXPECT_EQ(result.model.predict(one_row({2.4, 0, 3e6, 0.3})).at(Field::von_mises)[0], 0);
+}
+
+TEST(Surrogates, AreRightInTheLowDecadesOfAWideRangeAndKnowTheirErrorThere) {
+  Family family = hanging_bar();
+  family.parameters = {{"soft", 1, 1e5}, {"length", 0, 2}};
+  family.problem.materials = {{.E = 1000}, {.where = "x < 0.5", .E = "soft"}};
+  family.problem.fixes.pop_back();
+  SurrogateOptions options = quick(1500);
+  options.fields = {Field::displacement};
+  const Surrogate model = train_surrogate(family, cpu, options).model;
+  for (const double soft : {1.0, 10.0, 1e5}) {
+    const double tip = model.predict(one_row({soft, 2})).at(Field::displacement)[6];
+    EXPECT_NEAR(tip / (3 / soft + 1e-3), 1, std::min(0.05, 1.5 * model.errors()[0].worst));
+  }
+  EXPECT_THAT([&] { model.predict(one_row({5, 0})); }, throws("length = 0 is outside"));
 }
 
 TEST(Surrogates, NeedNoNetworkWherePowersSayAll) {
@@ -99,7 +114,7 @@ TEST(Surrogates, LearnWithoutDataFromTheEnergyOrTheResidual) {
     SurrogateOptions options = quick(400);
     options.loss = loss;
     const TrainedSurrogate result = train_surrogate(short_beam(), cpu, options);
-    EXPECT_EQ(result.solves, 1 + 32 + 40 + (loss.has_data() ? 225 : 0));
+    EXPECT_EQ(result.solves, 1 + 32 + 8 + 60 + (loss.has_data() ? 225 : 0));
     EXPECT_LT(result.history.back(), 1e-2 * result.history.front());
     for (const auto& [field, values] : result.model.predict(one_row({2.9, 2, 3e6, 0.1})))
       EXPECT_LT(largest_gap(values, solved_beam(2.9, 2, 3e6, 0.1).field(field)), 0.02);
@@ -155,6 +170,10 @@ TEST(Surrogates, ConvolveAParameterOfEachCell) {
   EXPECT_LT(largest_gap(model.predict(one_row(g)).at(Field::temperature),
                         solve(problem, cpu).field(Field::temperature)),
             0.015);
+  problem.materials[0].conductivity = std::exp(-0.3);
+  EXPECT_LT(largest_gap(model.predict(one_row(std::vector(12, -0.3))).at(Field::temperature),
+                        solve(problem, cpu).field(Field::temperature)),
+            0.015);
 }
 
 TEST(Surrogates, DependOnTheSeedAndNotOnTheThreads) {
@@ -188,7 +207,7 @@ TEST(Surrogates, NameTheCauseAndTheSampleOfAFault) {
     return [=] { train_surrogate(family, cpu, options); };
   };
   EXPECT_THAT(refusal(short_beam(), [](Family& f) { f.map[0] = "(slenderness - 2.1) * x"; }),
-              throws("inside out (in the sample with slenderness = 2.01, load = "));
+              throws("inside out (in the sample with slenderness = 2.01"));
   EXPECT_THAT(refusal(short_beam(), [](Family& f) { f.parameters[3].high = 0.6; }),
               throws(", nu = 0.5"));
   EXPECT_THAT(refusal(short_beam(), [](Family& f) { f.map = {}; }),

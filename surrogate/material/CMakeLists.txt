@@ -10,4 +10,5 @@ target_sources(fieldgrad_core PRIVATE
   shape.cpp
   stiffness.cpp
   storage.cpp
-  train.cpp)
+  train.cpp
+  unlocked.cpp)

@@ -23,8 +23,8 @@ struct Scope {
 struct Model {
   Scope scope;
   Tree tree;
-  /// Voxels lock where a phase keeps its volume, as in plastic flow, and parallel parts learn that.
-  /// So if the tree has any, paths with plasticity take this one, which has none.
+  /// Voxels lock where a phase keeps its volume, as in plastic flow, and `tree` learns that. So
+  /// paths with plasticity take this one, which is fitted to `unlocked_stiffness`.
   std::optional<Tree> plastic_tree{};
 };
 

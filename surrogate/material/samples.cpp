@@ -47,22 +47,22 @@ Material yielding(Draws& draws, int dimension) {
 }
 
 // Its mean stiffness is one.
-Stiffness random_phase(const Scope& scope, Draws& draws) {
+Stiffness random_phase(const Scope& scope, double spread, Draws& draws) {
   const std::array kinds{isotropic, orthotropic, yielding};
   const auto kind = kinds.at(static_cast<std::size_t>(draws.between(0, 3)) % kinds.size());
   while (true) {
     const Stiffness phase =
         Stiffness::of(problem_of(scope, {kind(draws, scope.dimension)}), 0, scope.dimension);
-    if (const Spectrum spectrum(phase); spectrum.spread <= widest_spread)
+    if (const Spectrum spectrum(phase); spectrum.spread <= spread)
       return phase.times(1 / spectrum.mean);
   }
 }
 
 }  // namespace
 
-Pair random_pair(const Scope& scope, std::uint64_t seed, std::uint64_t index) {
+Pair random_pair(const Scope& scope, std::uint64_t seed, std::uint64_t index, double spread) {
   Draws draws(seed, index);
-  Pair pair{random_phase(scope, draws), random_phase(scope, draws)};
+  Pair pair{random_phase(scope, spread, draws), random_phase(scope, spread, draws)};
   if (const auto empty = scope.void_phase) {
     pair.at(*empty) = pair.at(1 - *empty).times(void_share);
   } else {

@@ -12,8 +12,9 @@ struct Sample {
   Stiffness effective{};
 };
 
-/// It depends on nothing but its arguments.
-Pair random_pair(const Scope& scope, std::uint64_t seed, std::uint64_t index);
+/// It depends on nothing but its arguments. Neither phase's Spectrum is wider than `spread`.
+Pair random_pair(const Scope& scope, std::uint64_t seed, std::uint64_t index,
+                 double spread = widest_spread);
 
 /// The problem with those phases in place of its materials' constants.
 Problem with_phases(Problem problem, const Pair& phases);

@@ -8,13 +8,16 @@
 #include "model/phases.hpp"
 #include "physics/settings.hpp"
 #include "surrogate/material/growth.hpp"
+#include "surrogate/material/unlocked.hpp"
 
 namespace fieldgrad {
 namespace {
 
 using namespace material;
 
-constexpr int fewest_samples = 8, most_samples = 4000, deepest = 10;
+// One in this many samples is for validation.
+constexpr int validation_part = 8;
+constexpr int fewest_samples = validation_part, most_samples = 4000, deepest = 10;
 constexpr double widest_contrast = 1e6;
 // A test error above this gets a note.
 constexpr double usual_error = 0.01;
@@ -22,6 +25,9 @@ constexpr double usual_error = 0.01;
 constexpr double mechanism_spread = 1e6;
 // The test's pairs stay the same however many are trained on.
 constexpr std::uint64_t test_stream = std::uint64_t{1} << 31U;
+// Phases with a narrower Spectrum than this lock little, so that little must be taken off. It
+// allows nu up to 0.38.
+constexpr double unlocked_spread = 6;
 
 void check_options(const MaterialNetworkOptions& options, const Sources& sources) {
   const auto within = [&](const std::string& key, double value, double low, double high) {
@@ -106,6 +112,44 @@ void require_rigidity(const Problem& problem, const Scope& scope, const Device& 
                    "across the period in every direction; make the void a soft material");
 }
 
+// Those for the test come last.
+std::vector<Sample> drawn_samples(const Scope& scope, const MaterialNetworkOptions& options,
+                                  double spread) {
+  std::vector<Sample> samples(options.samples + options.test_samples);
+  for (int n = 0; n < std::ssize(samples); ++n) {
+    const std::uint64_t index = n < options.samples ? n : test_stream + (n - options.samples);
+    samples[n].phases = random_pair(scope, options.seed, index, spread);
+  }
+  return samples;
+}
+
+// Without locking there is less to learn, but plasticity magnifies what error is left.
+MaterialNetworkOptions plastic_options(MaterialNetworkOptions options) {
+  options.samples = std::max(fewest_samples, options.samples / 3);
+  options.test_samples = std::max(1, options.test_samples / 3);
+  options.depth = std::max(1, options.depth - 1);
+  options.tolerance /= 2;
+  return options;
+}
+
+// They are counted on from those that are `done`.
+std::vector<Sample> unlocked_samples(const Problem& problem, const Scope& scope,
+                                     const Device& device, const MaterialNetworkOptions& options,
+                                     int done) {
+  std::vector<Sample> samples = drawn_samples(scope, options, unlocked_spread);
+  for (auto& [phases, effective] : samples) {
+    if (options.sampled) options.sampled(done);
+    try {
+      effective = unlocked_stiffness(with_phases(problem, phases), device, options.solver);
+    } catch (const ConvergenceError& error) {
+      throw ConvergenceError(fmt::format("sample {}, whose contrast is {:.3g}: {}", done,
+                                         contrast_of(scope, phases), error.what()));
+    }
+    ++done;
+  }
+  return samples;
+}
+
 }  // namespace
 
 std::array<double, 2> check_material_network(const Problem& problem, const Device& device,
@@ -120,34 +164,38 @@ TrainedMaterialNetwork train_material_network(const Problem& problem, const Devi
   const Scope& scope = plan.scope;
   if (scope.void_phase) require_rigidity(problem, scope, device, options.solver);
 
-  std::vector<Sample> samples;
-  samples.reserve(options.samples + options.test_samples + 1);
-  for (int n = 0; n < options.samples; ++n)
-    samples.push_back({random_pair(scope, options.seed, n)});
-  for (int n = 0; n < options.test_samples; ++n)
-    samples.push_back({random_pair(scope, options.seed, test_stream + n)});
+  std::vector<Sample> samples = drawn_samples(scope, options, widest_spread);
   if (plan.stated) samples.push_back({*plan.stated});
   std::vector<std::string> notes;
   homogenize_samples(problem, scope, device, options, samples, notes);
-  const double sampling_seconds = watch.lap();
+  double sampling_seconds = watch.lap();
 
   const std::span<const Sample> all = samples;
-  const auto validation = all.first(options.samples / 8);
+  const auto validation = all.first(options.samples / validation_part);
   const auto training = all.first(options.samples).subspan(validation.size());
   const auto unseen = all.subspan(options.samples, options.test_samples);
-  const auto grow = [&](bool parallel, const MaterialNetworkOptions& own) {
-    return grow_tree(device.host(), scope, plan.fractions[0], parallel, training, validation, own);
+  const auto grow = [&](bool parallel, std::span<const Sample> own,
+                        const MaterialNetworkOptions& settings) {
+    const std::size_t aside = own.size() / validation_part;
+    return grow_tree(device.host(), scope, plan.fractions[0], parallel, own.subspan(aside),
+                     own.first(aside), settings);
   };
-  Growth growth = grow(true, options);
+  Growth growth = grow(true, all.first(options.samples), options);
+  double training_seconds = watch.lap();
   Model model{scope, std::move(growth.tree)};
-  if (std::ranges::any_of(model.tree.laminates, &Laminate::is_parallel)) {
-    MaterialNetworkOptions smaller = options;
-    smaller.depth = std::max(1, options.depth - 1);
-    Growth second = grow(false, smaller);
+  const MaterialErrors test = errors_of(model, unseen);
+  MaterialErrors plastic_test = test;
+  if (model.tree.size() > 1) {
+    const MaterialNetworkOptions own = plastic_options(options);
+    const std::vector<Sample> unlocked =
+        unlocked_samples(problem, scope, device, own, static_cast<int>(all.size()));
+    sampling_seconds += watch.lap();
+    Growth second = grow(false, std::span(unlocked).first(own.samples), own);
+    training_seconds += watch.lap();
+    plastic_test = errors_of({scope, second.tree}, std::span(unlocked).subspan(own.samples));
     model.plastic_tree = std::move(second.tree);
     if (growth.failure.empty()) growth.failure = second.failure;
   }
-  const MaterialErrors test = errors_of(model, unseen);
   if (const double error = test.mean_norm; !(error <= usual_error)) {
     notes.push_back(fmt::format(
         "The mean error on the test pairs is {:.2g}%. More samples, a greater depth or a narrower "
@@ -158,11 +206,11 @@ TrainedMaterialNetwork train_material_network(const Problem& problem, const Devi
           .training = errors_of(model, training),
           .validation = errors_of(model, validation),
           .test = test,
-          .plastic_test = errors_of({scope, model.plastic_tree.value_or(model.tree)}, unseen),
+          .plastic_test = std::move(plastic_test),
           .stated = errors_of(model, all.subspan(options.samples + options.test_samples)),
           .history = std::move(growth.history),
           .sampling_seconds = sampling_seconds,
-          .training_seconds = watch.lap(),
+          .training_seconds = training_seconds,
           .notes = std::move(notes),
           .failure = std::move(growth.failure)};
 }

@@ -100,7 +100,7 @@ class MaterialNetwork {
 
 struct MaterialNetworkOptions {
   /// Pairs of phases to homogenise. An eighth of `samples` only chooses among the iterates, and
-  /// `test_samples` only measure the result.
+  /// `test_samples` only measure the result. The tree for plasticity takes a third as many again.
   int samples = 400, test_samples = 50;
   /// The range of the second phase's stiffness over the first's.
   std::array<double, 2> contrast{0.01, 100};
@@ -132,7 +132,7 @@ struct MaterialErrors {
 struct TrainedMaterialNetwork {
   MaterialNetwork network;
   MaterialErrors training{}, validation{}, test{};
-  /// Of the second tree, which paths with plasticity take, on the test's elastic pairs.
+  /// Of the second tree, which paths with plasticity take, against stiffness without locking.
   MaterialErrors plastic_test{};
   /// For the problem's own materials. It is empty unless they state their constants.
   MaterialErrors stated{};

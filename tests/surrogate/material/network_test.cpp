@@ -3,6 +3,7 @@
 #include "io/model_file.hpp"
 #include "surrogate/material/descent.hpp"
 #include "surrogate/material/growth.hpp"
+#include "surrogate/material/unlocked.hpp"
 #include "tests/scratch_folder.hpp"
 #include "tests/surrogate/material/samples.hpp"
 
@@ -60,6 +61,16 @@ TEST(MaterialNetwork, RecoversBackusLaminateFromItsImage) {
   turned.materials[0] = {.orthotropic = Orthotropic{40, 8, 7, 0.3, 0.3, 0.4, 4, 3, 2},
                          .orientation = {.euler = {20, 50, 70}}};
   EXPECT_LT(error_against_homogenize(trained.network, layers(scope_in(3)), turned), 1e-6);
+}
+
+TEST(MaterialNetwork, TakesNoLockingOffLayers) {
+  for (const Scope& scope : {scope_in(3), scope_in(2), scope_in(2, Plane::stress)}) {
+    const Pair pair = random_pair(scope, 7, 0);
+    const Stiffness found =
+        unlocked_stiffness(with_phases(layers(scope), pair), Device::cpu(), {.tolerance = 1e-10});
+    const Tree laminate = layered_tree(scope.dimension, scope.dimension - 1, 0.3);
+    EXPECT_LT(errors_of(found, stiffness_of(laminate, pair))[1], 1e-5);  // Strains are in float.
+  }
 }
 
 TEST(MaterialNetwork, DescentFindsATiltedLaminateToRounding) {

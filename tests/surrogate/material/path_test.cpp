@@ -99,6 +99,22 @@ TEST(MaterialPath, LayersPulledAcrossHoldEachOthersSides) {
   EXPECT_GT(std::min(first.bar.total, second.bar.total), 0.005);
 }
 
+// The stresses are those of `full_field` in bench/material_network.py, a Fourier solver, on the
+// same cells. A tree that has learnt the voxels' locking is far stiffer.
+TEST(MaterialPath, AMetalAroundASphereFollowsTheFullField) {
+  const Problem sphere{
+      .grid = {{13, 13, 13}, {1.0 / 13}},
+      .materials = {{}, {.where = "(x - 0.5)^2 + (y - 0.5)^2 + (z - 0.5)^2 < 0.152"}}};
+  const PhasePair phases{{{{.E = 70e3, .nu = 0.33}, {.E = 380e3, .nu = 0.22}}},
+                         {Plasticity{.yield_stress = 100, .hardening = 2000}}};
+  const auto trained = train_material_network(sphere, Device::cpu({.threads = 1}),
+                                              {.samples = 48, .test_samples = 1, .depth = 7});
+  const StressPath path = trained.network.follow(phases, {{.strain = {{"xx", 0.01}}, .steps = 5}});
+  const std::array exact{121.2, 135.4, 147.8, 159.7, 171.4};
+  for (Index step = 1; step <= 5; ++step)
+    EXPECT_NEAR(path.stress[6 * step], exact.at(step - 1), 0.05 * exact.back());
+}
+
 TEST(MaterialPath, AnyTreeOfOneMetalIsThatMetal) {
   const Plasticity voce{.yield_stress = 1, .hardening = 5, .saturation = 2, .saturation_rate = 150};
   const MaterialNetwork network({scope_in(3), random_tree(scope_in(3), 40)});

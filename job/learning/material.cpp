@@ -66,8 +66,10 @@ class MaterialLearner final : public Learner {
   Lines check(const Job& job, const Device& device) const override {
     const auto [first, second] = check_material_network(job.problem, device, options_);
     return {{"phases", fmt::format("{:.4g}% and {:.4g}% of the volume", 100 * first, 100 * second)},
-            {"samples", fmt::format("{} homogenisations to train, and {} to test", options_.samples,
-                                    options_.test_samples)},
+            {"samples",
+             fmt::format(
+                 "{} homogenisations to train, {} to test, and about a third more for plasticity",
+                 options_.samples, options_.test_samples)},
             {"network", fmt::format("up to {} leaves", 1 << options_.depth)}};
   }
 

@@ -8,6 +8,7 @@
 #include "kernels/sharing.hpp"
 #include "kernels/text.hpp"
 #include "surrogate/material/draws.hpp"
+#include "surrogate/material/unlocked.hpp"
 
 namespace fieldgrad::material {
 namespace {
@@ -82,11 +83,16 @@ Problem with_phases(Problem problem, const Pair& phases) {
 
 void homogenize_samples(const Problem& problem, const Scope& scope, const Device& device,
                         const MaterialNetworkOptions& options, std::span<Sample> samples,
-                        std::vector<std::string>& notes) {
+                        Index first_unlocked, std::vector<std::string>& notes) {
   share_out(device, std::ssize(samples), [&](Index n) {
     if (options.sampled) options.sampled(static_cast<int>(n));
     const Pair& phases = samples[n].phases;
     try {
+      if (n >= first_unlocked) {
+        samples[n].effective =
+            unlocked_stiffness(with_phases(problem, phases), device, options.solver);
+        return;
+      }
       const Homogenized result =
           homogenize(with_phases(problem, phases), device, {.solver = options.solver});
       samples[n].effective = Stiffness::of(result.effective);

@@ -19,9 +19,10 @@ Pair random_pair(const Scope& scope, std::uint64_t seed, std::uint64_t index,
 /// The problem with those phases in place of its materials' constants.
 Problem with_phases(Problem problem, const Pair& phases);
 
-/// Homogenises each sample's phases, and adds the notes that are new.
+/// Homogenises each sample's phases, and adds the notes that are new. Those from `first_unlocked`
+/// on get their `unlocked_stiffness`.
 void homogenize_samples(const Problem& problem, const Scope& scope, const Device& device,
                         const MaterialNetworkOptions& options, std::span<Sample> samples,
-                        std::vector<std::string>& notes);
+                        Index first_unlocked, std::vector<std::string>& notes);
 
 }  // namespace fieldgrad::material

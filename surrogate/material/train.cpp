@@ -8,7 +8,6 @@
 #include "model/phases.hpp"
 #include "physics/settings.hpp"
 #include "surrogate/material/growth.hpp"
-#include "surrogate/material/unlocked.hpp"
 
 namespace fieldgrad {
 namespace {
@@ -133,23 +132,6 @@ MaterialNetworkOptions plastic_options(MaterialNetworkOptions options) {
 }
 
 // They are counted on from those that are `done`.
-std::vector<Sample> unlocked_samples(const Problem& problem, const Scope& scope,
-                                     const Device& device, const MaterialNetworkOptions& options,
-                                     int done) {
-  std::vector<Sample> samples = drawn_samples(scope, options, unlocked_spread);
-  for (auto& [phases, effective] : samples) {
-    if (options.sampled) options.sampled(done);
-    try {
-      effective = unlocked_stiffness(with_phases(problem, phases), device, options.solver);
-    } catch (const ConvergenceError& error) {
-      throw ConvergenceError(fmt::format("sample {}, whose contrast is {:.3g}: {}", done,
-                                         contrast_of(scope, phases), error.what()));
-    }
-    ++done;
-  }
-  return samples;
-}
-
 }  // namespace
 
 std::array<double, 2> check_material_network(const Problem& problem, const Device& device,
@@ -167,10 +149,13 @@ TrainedMaterialNetwork train_material_network(const Problem& problem, const Devi
   std::vector<Sample> samples = drawn_samples(scope, options, widest_spread);
   if (plan.stated) samples.push_back({*plan.stated});
   std::vector<std::string> notes;
-  homogenize_samples(problem, scope, device, options, samples, notes);
-  double sampling_seconds = watch.lap();
+  const Index locked = std::ssize(samples);
+  const MaterialNetworkOptions plastic = plastic_options(options);
+  std::ranges::copy(drawn_samples(scope, plastic, unlocked_spread), std::back_inserter(samples));
+  homogenize_samples(problem, scope, device, options, samples, locked, notes);
+  const double sampling_seconds = watch.lap();
 
-  const std::span<const Sample> all = samples;
+  const auto all = std::span<const Sample>(samples).first(locked);
   const auto validation = all.first(options.samples / validation_part);
   const auto training = all.first(options.samples).subspan(validation.size());
   const auto unseen = all.subspan(options.samples, options.test_samples);
@@ -181,18 +166,13 @@ TrainedMaterialNetwork train_material_network(const Problem& problem, const Devi
                      own.first(aside), settings);
   };
   Growth growth = grow(true, all.first(options.samples), options);
-  double training_seconds = watch.lap();
   Model model{scope, std::move(growth.tree)};
   const MaterialErrors test = errors_of(model, unseen);
   MaterialErrors plastic_test = test;
   if (model.tree.size() > 1) {
-    const MaterialNetworkOptions own = plastic_options(options);
-    const std::vector<Sample> unlocked =
-        unlocked_samples(problem, scope, device, own, static_cast<int>(all.size()));
-    sampling_seconds += watch.lap();
-    Growth second = grow(false, std::span(unlocked).first(own.samples), own);
-    training_seconds += watch.lap();
-    plastic_test = errors_of({scope, second.tree}, std::span(unlocked).subspan(own.samples));
+    const auto unlocked = std::span<const Sample>(samples).subspan(locked);
+    Growth second = grow(false, unlocked.first(plastic.samples), plastic);
+    plastic_test = errors_of({scope, second.tree}, unlocked.subspan(plastic.samples));
     model.plastic_tree = std::move(second.tree);
     if (growth.failure.empty()) growth.failure = second.failure;
   }
@@ -210,7 +190,7 @@ TrainedMaterialNetwork train_material_network(const Problem& problem, const Devi
           .stated = errors_of(model, all.subspan(options.samples + options.test_samples)),
           .history = std::move(growth.history),
           .sampling_seconds = sampling_seconds,
-          .training_seconds = training_seconds,
+          .training_seconds = watch.lap(),
           .notes = std::move(notes),
           .failure = std::move(growth.failure)};
 }

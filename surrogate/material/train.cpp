@@ -131,7 +131,6 @@ MaterialNetworkOptions plastic_options(MaterialNetworkOptions options) {
   return options;
 }
 
-// They are counted on from those that are `done`.
 }  // namespace
 
 std::array<double, 2> check_material_network(const Problem& problem, const Device& device,

@@ -10,9 +10,9 @@
 namespace fieldgrad::surrogate {
 namespace {
 
-// Of the largest in its field. An entry that varies less is not magnified further, as that would
-// train the network on the solver's noise.
-constexpr double least_spread = 1e-3;
+// Of the largest in its field, and in the solver's tolerances. An entry that varies less is not
+// magnified further, as that would train the network on the solver's noise.
+constexpr double least_spread = 1e-3, least_tolerances = 100;
 
 Extents extents_of(const Tensor& batch) {
   return {static_cast<int>(batch.size() / batch.shape()[0]), static_cast<int>(batch.shape()[0])};
@@ -20,7 +20,7 @@ Extents extents_of(const Tensor& batch) {
 
 // From changes against the model's mean, in those units.
 void standardise(const NdArray& changes, Index training, const std::vector<double>& units,
-                 Model& model) {
+                 double tolerance, Model& model) {
   const Index width = model.entries();
   const std::span<float> all = changes.values<float>();
   std::vector<double> mean(width), spread(width), inverse(width);
@@ -37,7 +37,8 @@ void standardise(const NdArray& changes, Index training, const std::vector<doubl
     const double most = *std::max_element(&spread[output.first], spread.data() + output.end);
     for (Index n = output.first; n < output.end; ++n) {
       if (spread[n] > 0)
-        inverse[n] = 1 / std::max(std::sqrt(spread[n]), least_spread * std::sqrt(most));
+        inverse[n] = 1 / std::max({std::sqrt(spread[n]), least_spread * std::sqrt(most),
+                                   least_tolerances * tolerance});
       model.mean[n] += units[n] * mean[n];
       model.spread[n] = spread[n] > 0 ? units[n] / inverse[n] : 0;
     }
@@ -92,7 +93,7 @@ NdArray standard_outputs(Sampler& sampler, const NdArray& table, Index training,
     }
   };
   sampler.entries(table, guess ? "deriving fields" : "solving samples", changes, take, guess);
-  standardise(changes, training, units, model);
+  standardise(changes, training, units, sampler.tolerance(), model);
   return changes;
 }
 

@@ -35,6 +35,7 @@ class Sampler {
   /// Checks the family, and solves its middle. It keeps references to the first and the last.
   Sampler(const Family& family, Device device, const SurrogateOptions& options);
 
+  double tolerance() const { return solver_.tolerance; }
   const Domain& domain() const { return *layout.domain; }
   NdArray draw(Index rows, Purpose purpose) const {
     return surrogate::draw(domain(), rows, purpose, options_.seed);

@@ -98,6 +98,16 @@ TEST(Surrogates, AreRightInTheLowDecadesOfAWideRangeAndKnowTheirErrorThere) {
   EXPECT_THAT([&] { model.predict(one_row({5, 0})); }, throws("length = 0 is outside"));
 }
 
+TEST(Surrogates, DoNotLearnTheSolversNoiseInAFieldThatAPowerSettles) {
+  const Family turned{{{"load", 1, 100}},
+                      {.plane = Plane::stress,
+                       .grid = {{8, 3}},
+                       .materials = {{.E = 1000, .nu = 0.3}},
+                       .fixes = {{.on = "xmin", .ux = "0.1 * y", .uy = 0}},
+                       .loads = {{.on = "xmax", .force = {0, "load"}}}}};
+  EXPECT_LT(error_of(train_surrogate(turned, cpu, quick(1500)).model, "displacement").worst, 0.01);
+}
+
 TEST(Surrogates, NeedNoNetworkWherePowersSayAll) {
   Family family = short_beam();
   family.parameters = {{"load", 1, 3}, {"E", 1e6, 1e7}};

@@ -166,7 +166,9 @@ Job read_job(const Statement& statement) {
   const bool waves = physics >= first_of_waves;
   ProblemReader reader(job);
   if (job.task == Task::train) {
-    if (physics > first_of_waves) root["physics"].refuse("cannot be trained; use \"acoustic\"");
+    if (physics > first_of_waves || (root["recordings"] && !waves))
+      root.required("physics", "give physics = \"acoustic\"")
+          .refuse("cannot be trained on recordings; use \"acoustic\"");
     const std::array readers{read_surrogate, read_material_network, read_neural_ode};
     const std::size_t model = root["model"] ? root["model"].choice(model_names) : 0;
     (waves ? read_training : readers.at(model))(root, reader, job);

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <csignal>
 #include <cstdio>
+#include <ctime>
 #include <tuple>
 
 namespace fieldgrad::cli {
@@ -17,6 +18,7 @@ constexpr double log_interval = 5;
 constexpr const char* erase_line = "\r\033[K";
 
 std::atomic<int> pending_signal = 0;
+std::atomic<std::int64_t> signalled_at = 0;
 std::function<void()> other_check;
 bool hidden = false;
 
@@ -27,9 +29,20 @@ void explain_delay(int /*signal*/) {
   std::ignore = write(STDERR_FILENO, text.data(), text.size());
 }
 
+// Launchers signal a process and then its group, so a quick second signal is the same request.
 void note_signal(int signal) {
-  pending_signal = signal;
-  alarm(1);
+  constexpr std::int64_t same_request_milliseconds = 250;
+  timespec clock{};
+  clock_gettime(CLOCK_MONOTONIC, &clock);
+  const std::int64_t now = clock.tv_sec * 1000 + clock.tv_nsec / 1'000'000;
+  if (pending_signal.exchange(signal) != signal) {
+    signalled_at = now;
+    alarm(1);
+  } else if (const std::int64_t first = signalled_at;
+             first > 0 && now - first > same_request_milliseconds) {
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  }
 }
 
 }  // namespace
@@ -37,7 +50,7 @@ void note_signal(int signal) {
 void catch_interrupts() {
   struct sigaction action{};
   action.sa_handler = note_signal;
-  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  action.sa_flags = SA_RESTART;
   sigaction(SIGINT, &action, nullptr);
   sigaction(SIGTERM, &action, nullptr);
   action.sa_handler = isatty(STDERR_FILENO) != 0 ? explain_delay : SIG_IGN;

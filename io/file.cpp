@@ -15,6 +15,10 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little, "the formats assume little-endian hosts");
 
+constexpr std::size_t most_axes = 64;  // As in NumPy.
+// No bytes vouch for the other extents of an empty array, yet its readers may loop over them.
+constexpr double most_empty_rows = 1U << 31U;
+
 std::string system_reason() { return std::generic_category().message(errno); }
 
 template <class Word>
@@ -25,6 +29,11 @@ void swap_words(void* words, Index count, auto swap) {
 }  // namespace
 
 NdArray allocate_for(const std::filesystem::path& path, const Shape& shape, Type type) {
+  if (shape.size() > most_axes)
+    refuse_file(path, "holds an array of {} axes, and the limit is {}", with_commas(shape.size()),
+                most_axes);
+  if (Shape others = shape; std::erase(others, 0) > 0 && bytes_needed(others, 1) > most_empty_rows)
+    refuse_file(path, "is damaged: it holds an empty array of shape {}", describe_shape(shape));
   try {
     return {shape, type};
   } catch (const ResourceError& error) {
@@ -34,6 +43,7 @@ NdArray allocate_for(const std::filesystem::path& path, const Shape& shape, Type
 }
 
 double bytes_needed(const Shape& shape, std::size_t entry_bytes) {
+  if (std::ranges::count(shape, 0) > 0) return 0;  // Even if the other extents overflow.
   auto bytes = static_cast<double>(entry_bytes);
   for (const Index extent : shape) bytes *= static_cast<double>(extent);
   return bytes;

@@ -16,6 +16,8 @@ using nlohmann::json;
 constexpr const char* metadata_key = "__metadata__";
 constexpr std::uint64_t longest_header = 100'000'000;  // The format's own limit.
 
+constexpr int deepest_header = 16;  // The format needs 3.
+
 struct Entry {
   std::string name;
   Type type{};
@@ -32,6 +34,22 @@ std::string code_of(Type type) {
 [[noreturn]] void refuse_damaged(const InputFile& file, std::string_view fault) {
   refuse_file(file.path(), "is damaged or is not a safetensors file: {}; copy or save it again",
               fault);
+}
+
+// Before parsing, which would take a hundred bytes for each open bracket.
+void expect_shallow(const InputFile& file, std::string_view text) {
+  int depth = 0;
+  bool quoted = false;
+  for (std::size_t n = 0; n < text.size(); ++n) {
+    if (text[n] == '"') quoted = !quoted;
+    if (quoted) {
+      n += text[n] == '\\' ? 1 : 0;
+    } else if (text[n] == ']' || text[n] == '}') {
+      --depth;
+    } else if ((text[n] == '[' || text[n] == '{') && ++depth > deepest_header) {
+      refuse_damaged(file, fmt::format("its header is nested over {} deep", deepest_header));
+    }
+  }
 }
 
 Type type_for(const InputFile& file, const std::string& name, const std::string& code) {
@@ -92,8 +110,9 @@ Archive read_safetensors(const std::filesystem::path& path) {
   }
   const auto start = static_cast<Index>(sizeof length + length);
   file.expect_size(static_cast<double>(start));
-  const json header =
-      json::parse(file.read_up_to(sizeof length, static_cast<Index>(length)), nullptr, false);
+  const std::string text = file.read_up_to(sizeof length, static_cast<Index>(length));
+  expect_shallow(file, text);
+  const json header = json::parse(text, nullptr, false);
   if (!header.is_object()) refuse_damaged(file, "its header is not a JSON object");
 
   Archive archive;

@@ -1,5 +1,7 @@
 #include "io/vtk_file.hpp"
 
+#include <array>
+#include <bit>
 #include <numeric>
 
 namespace fieldgrad {
@@ -24,14 +26,33 @@ std::uint64_t stored_bytes(const VtiField& field, const Shape& points) {
       bytes_needed(points, sources_of(field).size() * size_of(field.type)));
 }
 
+// The bytes of the UTF-8 character of several that `text` starts with; zero unless XML allows it.
+std::size_t wide_character(std::string_view text) {
+  const auto length = static_cast<std::size_t>(std::countl_one<std::uint8_t>(text[0]));
+  if (length < 2 || length > std::min<std::size_t>(4, text.size())) return 0;
+  int code = text[0] & 0x7F >> length;
+  for (const char byte : text.substr(1, length - 1)) {
+    if ((byte & 0xC0) != 0x80) return 0;
+    code = code << 6 | (byte & 0x3F);
+  }
+  const bool allowed = code >= std::array{0x80, 0x800, 0x10000}.at(length - 2) &&
+                       code <= 0x10FFFF && (code < 0xD800 || code > 0xDFFF) && code / 2 != 0x7FFF;
+  return allowed ? length : 0;
+}
+
 std::string xml_escaped(std::string_view text) {
   std::string result;
-  for (const char letter : text) {
-    if (std::string_view("&<>\"'\t\n\r").find(letter) == std::string_view::npos) {
-      // XML cannot hold the other control characters, even escaped.
-      result += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
-    } else {
+  for (std::size_t n = 0; n < text.size(); ++n) {
+    const auto letter = static_cast<unsigned char>(text[n]);
+    if (letter >= 0x80) {
+      const std::size_t length = wide_character(text.substr(n));
+      result += length > 0 ? text.substr(n, length) : "\uFFFD";
+      n += length > 0 ? length - 1 : 0;
+    } else if (std::string_view("&<>\"'\t\n\r").find(text[n]) != std::string_view::npos) {
       result += fmt::format("&#{};", static_cast<int>(letter));
+    } else {
+      // XML cannot hold the other control characters, even escaped.
+      result += letter < ' ' ? ' ' : text[n];
     }
   }
   return result;

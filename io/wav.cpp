@@ -7,6 +7,7 @@
 
 #include "io/file.hpp"
 #include "io/words.hpp"
+#include "kernels/text.hpp"
 
 namespace fieldgrad {
 namespace {
@@ -14,6 +15,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr sf_count_t block_frames = 4096;
+// libsndfile also unpacks FLAC, of which a small file can hold days of silence.
+constexpr Index most_frames = 100'000'000;
 // A program that writes to a pipe cannot know the size, and declares one above this.
 constexpr Index unknown_size = 0x7FFF0000;
 
@@ -87,6 +90,8 @@ Sound read_wav(const fs::path& path) {
   std::vector<float> block(block_frames * info.channels);
   while (const sf_count_t frames = sf_readf_float(file.get(), block.data(), block_frames)) {
     add_frames(sound, std::span(block).first(frames * info.channels), info.channels);
+    if (std::ssize(sound.samples) > most_frames)
+      refuse_file(path, "has over {} samples; cut it into pieces", with_commas(most_frames));
     if (sf_error(file.get()) != SF_ERR_NO_ERROR)
       refuse_file(path, "is damaged ({})", sf_strerror(file.get()));
   }

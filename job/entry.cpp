@@ -20,6 +20,43 @@ namespace {
 constexpr Index largest_file = 16 << 20;
 constexpr Index longest_list = 100'000;
 constexpr std::size_t longest_quote = 60;
+// toml++ recurses on each level and on each part of a key, and searches a list of all tables.
+constexpr Index deepest = 32, most_tables = 200'000;
+
+// The last character of the comment or the string that starts at `n`.
+std::size_t end_of_text(std::string_view text, std::size_t n) {
+  const char mark = text[n];
+  if (mark == '#') return std::min(text.find('\n', n), text.size()) - 1;
+  const std::string quotes(text.substr(n).starts_with(std::string(3, mark)) ? 3 : 1, mark);
+  for (n += quotes.size(); n < text.size() && !text.substr(n).starts_with(quotes); ++n)
+    n += mark == '"' && text[n] == '\\' ? 1 : 0;
+  // A string in three quotes may end with quotes of its own.
+  return quotes.size() == 1 ? n : std::min(text.find_first_not_of(mark, n), text.size()) - 1;
+}
+
+void expect_modest(const std::filesystem::path& file, std::string_view text) {
+  Index depth = 0, dots = 0, tables = 0;
+  bool in_value = false;
+  for (std::size_t n = 0; n < text.size(); ++n) {
+    const auto expect = [&](bool holds, const char* what, Index limit) {
+      if (holds) return;
+      throw InputError(
+          fmt::format("{}:{}", file.string(), 1 + std::ranges::count(text.substr(0, n), '\n')),
+          fmt::format("a problem file may have at most {} {}", with_commas(limit), what));
+    };
+    const char letter = text[n];
+    if (letter == '#' || letter == '"' || letter == '\'') n = end_of_text(text, n);
+    if (letter == '.') expect(++dots < deepest, "parts in a dotted key", deepest);
+    if (letter == '[' || letter == '{')
+      expect(++depth <= deepest, "levels of lists and tables", deepest);
+    if (letter == ']' || letter == '}') --depth;
+    if (letter == '=') tables += dots;
+    if (letter == ']' && depth == 0 && !in_value) tables += dots + 1;
+    expect(tables <= most_tables, "tables; put arrays in .npy files", most_tables);
+    if (letter == '=' || letter == ',' || letter == '\n') dots = 0;
+    in_value = letter == '=' || (in_value && (letter != '\n' || depth > 0));
+  }
+}
 
 toml::array list_of(const NdArray& array, std::size_t axis, Index& next) {
   toml::array list;
@@ -83,13 +120,15 @@ toml::table parse_file(const std::filesystem::path& file) {
                 with_commas(input.size()), with_commas(largest_file));
   }
   const std::string text = input.read_up_to(0, input.size());
+  expect_modest(file, text);
   try {
     return toml::parse(text);
   } catch (const toml::parse_error& error) {
     std::istringstream lines(text);
     std::string line;
     for (toml::source_index n = 0; n < error.source().begin.line; ++n) std::getline(lines, line);
-    const bool printable = std::ranges::none_of(line, [](char c) { return c >= 0 && c < '\t'; });
+    const bool printable =
+        std::ranges::none_of(trimmed(line), [](unsigned char c) { return c < ' ' && c != '\t'; });
     throw InputError(fmt::format("{}:{}", file.string(), error.source().begin.line),
                      fmt::format("{} is not valid TOML ({}); problem files are UTF-8 text, with "
                                  "words in quotes and numbers such as 0.3 or 2e9",
@@ -182,6 +221,9 @@ std::vector<Entry> Entry::items() const {
   }
   std::vector<Entry> entries;
   const std::size_t count = is_list() ? node_->as_array()->size() : node_ != nullptr ? 1 : 0;
+  if (count > longest_list && node_->source().begin.line > 0)
+    refuse(fmt::format("has {}, and the limit is {}; put arrays in .npy files",
+                       counted(count, "item"), with_commas(longest_list)));
   entries.reserve(count);
   for (std::size_t n = 0; n < count; ++n) {
     entries.push_back(child(is_list() ? node_->as_array()->get(n) : node_,

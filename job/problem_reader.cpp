@@ -8,11 +8,15 @@
 #include "fieldgrad/io/segy.hpp"
 #include "fieldgrad/model/image_ops.hpp"
 #include "io/words.hpp"
+#include "kernels/text.hpp"
 
 namespace fieldgrad {
 namespace {
 
-Matrix diagonal(const std::vector<double>& entries) {
+constexpr std::size_t most_unknowns = 5000;
+
+Matrix diagonal(const Entry& list, const std::vector<double>& entries) {
+  if (entries.size() > 9) list.refuse("must have one number for each axis, or be a list of rows");
   Matrix rows(entries.size(), std::vector<double>(entries.size()));
   for (std::size_t n = 0; n < entries.size(); ++n) rows[n][n] = entries[n];
   return rows;
@@ -147,6 +151,9 @@ Entry ProblemReader::start_of(const Entry& entry) {
   if (!is_unknown(entry)) return entry;
   if (!fits(job_.task)) entry.refuse("is for task = \"identify\" or \"gradient\"; give it a value");
   entry.allow({"unknown", "start", "bounds", "network"});
+  if (job_.unknowns.size() == most_unknowns)
+    entry.refuse(fmt::format("is one more than the limit of {}; use unknown = \"field\"",
+                             counted(most_unknowns, "unknown")));
   Unknown& unknown = job_.unknowns.emplace_back(
       entry.key(), static_cast<Unknown::Kind>(entry["unknown"].choice(kind_names)));
   if (const Entry bounds = entry["bounds"]) {
@@ -219,8 +226,9 @@ void ProblemReader::scalar_or_tensor(const Entry& entry, Value& scalar, Matrix& 
   if (!entry.is_list()) {
     scalar = value(entry);
   } else {
-    tensor = std::ranges::any_of(entry.items(), &Entry::is_list) ? entry.matrix(number_)
-                                                                 : diagonal(entry.numbers(number_));
+    tensor = std::ranges::any_of(entry.items(), &Entry::is_list)
+                 ? entry.matrix(number_)
+                 : diagonal(entry, entry.numbers(number_));
   }
 }
 

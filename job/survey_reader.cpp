@@ -13,6 +13,14 @@ namespace fieldgrad {
 namespace {
 
 constexpr Index most_in_a_line = 1'000'000;
+constexpr std::size_t most_stations = 20'000'000;
+
+// Each is copied for every station of a line.
+std::vector<double> per_axis(const Entry& entry) {
+  std::vector<double> numbers = entry.numbers();
+  if (numbers.size() > 3) entry.refuse("has more numbers than there are axes");
+  return numbers;
+}
 
 void take(const Entry& entry, double& value) {
   if (entry) value = entry.number();
@@ -26,11 +34,11 @@ struct Station : Source {
 // With what a table says of forces and directions, in place of what an outer one did.
 Station aimed(Station station, const Entry& table) {
   if (table["force"] || table["explosive"]) {
-    station.force = table["force"].numbers();
+    station.force = per_axis(table["force"]);
     station.explosive = table["explosive"] && table["explosive"].flag();
   }
   if (table["direction"].is_text()) table["direction"].refuse("must be a vector, such as [0, 1]");
-  if (table["direction"]) station.direction = table["direction"].numbers();
+  if (table["direction"]) station.direction = per_axis(table["direction"]);
   return station;
 }
 
@@ -157,7 +165,7 @@ class SurveyReader {
       all.resize(count);
       for (Index n = 0; n < array.size(); ++n) all[n / dimension_].push_back(array[n]);
     } else if (entry["from"]) {
-      const std::vector<double> from = entry["from"].numbers(),
+      const std::vector<double> from = per_axis(entry["from"]),
                                 to = entry.required("to", "give the last position").numbers();
       const Index count = entry.required("count", "give the number of positions").integer();
       if (to.size() != from.size()) entry["to"].refuse("must have as many numbers as from");
@@ -179,6 +187,15 @@ class SurveyReader {
     return all;
   }
 
+  void count_stations(const Entry& cause, std::size_t more) {
+    stations_ += more;
+    if (stations_ > most_stations)
+      cause.refuse(
+          fmt::format("brings the sources and receivers of all shots to {}, and the limit is {}; "
+                      "split the survey",
+                      with_commas(stations_), with_commas(most_stations)));
+  }
+
   std::vector<Station> stations(const Entry& list, bool emit, const Station& usual) {
     std::vector<std::string_view> keys{"at", "file", "from", "to", "count", "size"};
     if (emit) keys.insert(keys.end(), {"delay", "amplitude", "wavelet", "force", "explosive"});
@@ -190,11 +207,13 @@ class SurveyReader {
     for (const Entry& item : items) {
       if (item.is_table()) item.allow(keys);
       Station source = aimed(usual, item);
-      source.size = item["size"].numbers();
+      source.size = per_axis(item["size"]);
       source.wavelet = wavelet(item["wavelet"]);
       take(item["delay"], source.delay);
       take(item["amplitude"], source.amplitude);
-      for (std::vector<double>& position : positions(item))
+      std::vector<std::vector<double>> own = positions(item);
+      count_stations(item, own.size());
+      for (std::vector<double>& position : own)
         all.emplace_back(source).position = std::move(position);
     }
     return all;
@@ -210,6 +229,7 @@ class SurveyReader {
     for (const Station& station : stations(entry["receivers"], false, usual))
       shot.receivers.push_back({station.position, station.size, station.direction});
     if (entry["separate"] && entry["separate"].flag()) {
+      count_stations(entry["separate"], (shot.sources.size() - 1) * shot.receivers.size());
       for (const Source& source : shot.sources) survey_.shots.push_back({{source}, shot.receivers});
     } else {
       survey_.shots.push_back(std::move(shot));
@@ -304,6 +324,7 @@ class SurveyReader {
   WaveJob& waves_;
   Survey& survey_;
   int dimension_ = 0;
+  std::size_t stations_ = 0;
   Station usual_;
   std::vector<std::string> origins_;  // The key that gave each shot.
 };

@@ -16,7 +16,8 @@ class RecordingsReader {
       list.refuse("must be a folder, or a list of files or of { samples, rate, label }");
     std::vector<Sound> sounds;
     Faults faults;
-    for (const Entry& item : list.items()) {
+    const std::vector<Entry> items = list.items();
+    for (const Entry& item : items) {
       if (item.is_table() && item["samples"]) {
         sounds.push_back(given(item));
         continue;
@@ -27,7 +28,7 @@ class RecordingsReader {
           reader_.input(labelled ? item.required("file", "name a file or a folder") : item);
       for (const WavFile& file : item.blame([&] { return find_wavs(path); })) {
         // Each of several folders may be a class.
-        const std::string own = file.label.empty() && list.items().size() > 1 && file.path != path
+        const std::string own = file.label.empty() && items.size() > 1 && file.path != path
                                     ? file.path.parent_path().filename().string()
                                     : file.label;
         faults.attempt([&] { sounds.push_back(from_file(file.path, labelled ? label : own)); });

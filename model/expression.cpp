@@ -11,12 +11,20 @@
 #include <vector>
 
 #include "fieldgrad/error.hpp"
+#include "kernels/text.hpp"
 
 namespace fieldgrad {
 namespace {
 
+constexpr std::size_t longest = 19'999;  // That of muparser.
+constexpr std::size_t longest_quote = 200;
+
 // What is wrong with text that the parser would accept but read otherwise than it was meant.
 std::string misreading(const std::string& text) {
+  if (text.size() > longest)
+    return fmt::format("has {}, and the limit is {}; give the values as an array",
+                       counted(text.size(), "character"), with_commas(longest));
+  if (text.find('\0') != std::string::npos) return "has a NUL character; take it out";
   if (text.find(" and ") != std::string::npos) return "has the word and; write &&";
   if (text.find(" or ") != std::string::npos) return "has the word or; write ||";
   std::vector<int> comparisons{0};  // Since the last logical operator, at each depth of brackets.
@@ -94,7 +102,10 @@ Expression::Expression(std::string text, std::string source, int dimension, bool
       dimension_(dimension),
       has_grey_(has_grey) {
   const auto refuse = [&](const std::string& why) {
-    throw InputError(source_, fmt::format("the expression \"{}\" {}", text_, why));
+    throw InputError(source_,
+                     fmt::format("the expression \"{}{}\" {}",
+                                 text_.substr(0, std::min(text_.find('\0'), longest_quote)),
+                                 text_.size() > longest_quote ? "..." : "", why));
   };
   if (const std::string why = misreading(text_); !why.empty()) refuse(why);
 

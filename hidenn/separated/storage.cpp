@@ -85,6 +85,8 @@ class Reader {
     const NdArray& array = found->second;
     if (rows < 0) rows = array.shape()[1];
     expect(array.shape() == Shape{columns, rows}, name);
+    for (Index n = 0; n < array.size(); ++n)
+      expect(!std::isnan(array[n]) || name == "settings", name);
     return MatrixXd::NullaryExpr(rows, columns,
                                  [&](Index i, Index j) { return array[j * rows + i]; });
   }
@@ -96,6 +98,7 @@ class Reader {
                std::ranges::adjacent_find(nodes, std::greater_equal{}) == nodes.end(),
            name);
     const int cells = static_cast<int>(nodes.size()) - 1;
+    expect(cells >= modes.basis.order, name);
     const VectorXd given = matrix(fmt::format("breaks{}", axis), -1, 1);
     std::vector<Index> breaks;
     for (const double node : given) breaks.push_back(integer(node, cells, name));

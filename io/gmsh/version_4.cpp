@@ -6,6 +6,8 @@
 namespace fieldgrad::gmsh {
 namespace {
 
+constexpr std::size_t most_groups = 1000;  // Of one entity. Each of its blocks has a copy.
+
 // The counts that open $Nodes or $Elements, which its blocks must add up to.
 class Tally {
  public:
@@ -69,6 +71,9 @@ void read_entities_4(Scanner& scanner, Contents& contents) {
         const int tag = scanner.value<int>("a physical tag");
         if (const std::optional<int> group = contents.group(scanner, dimension, tag))
           groups.push_back(*group);
+        if (groups.size() > most_groups)
+          scanner.refuse("an entity is in over {}; use fewer",
+                         counted(most_groups, "physical group"));
       }
       if (dimension == 0) continue;
       for (Index n = scanner.size("a count of bounding entities"); n > 0; --n) {

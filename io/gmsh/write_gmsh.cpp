@@ -2,6 +2,7 @@
 #include <fmt/compile.h>
 
 #include <array>
+#include <limits>
 #include <set>
 
 #include "fieldgrad/io/gmsh.hpp"
@@ -68,6 +69,9 @@ void append(std::vector<Index>& numbers, const std::vector<Index>& given, Index 
 // Gmsh needs positive numbers, so the others are replaced by new ones.
 void fill_in(std::vector<Index>& numbers) {
   Index highest = std::max<Index>(std::ranges::max(numbers), 0);
+  if (highest > std::numeric_limits<Index>::max() - std::ssize(numbers)) {
+    std::ranges::fill(numbers, highest = 0);  // There is no room above, so all are new.
+  }
   for (Index& number : numbers) {
     if (number < 1) number = ++highest;
   }

@@ -5,6 +5,10 @@
 
 namespace fieldgrad {
 
+/// No byte of Deflate, LZW or PackBits unpacks to more. So a header that claims more than its file
+/// can hold is refused before any memory is taken for it.
+inline constexpr double most_unpacked = 4096;
+
 Image read_metaimage(const std::filesystem::path& path);
 Image read_png(const std::filesystem::path& path, Colours colours);
 Image read_raw(const std::filesystem::path& path, const RawLayout& layout);

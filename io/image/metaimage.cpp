@@ -59,6 +59,7 @@ void expect_plain_grid(const MetaImageHeader& header, Index dimension) {
 }
 
 NdArray read_deflated(const InputFile& file, Index offset, const Shape& shape, Type type) {
+  file.expect_size(bytes_needed(shape, size_of(type)) / most_unpacked);
   NdArray values = allocate_for(file.path(), shape, type);
   z_stream stream{};
   if (inflateInit2(&stream, MAX_WBITS + 32) != Z_OK) throw std::bad_alloc();  // zlib or gzip.

@@ -60,9 +60,10 @@ Image read_png(const std::filesystem::path& path, Colours colours) {
 
   const Index height = png_get_image_height(png, info);
   const Index channels = png_get_channels(png, info);
+  const Shape shape{height, png_get_image_width(png, info), channels};
+  file.expect_size(bytes_needed(shape, 1) / 8 / most_unpacked);  // A value has at least one bit.
   const NdArray pixels =
-      allocate_for(path, {height, png_get_image_width(png, info), channels},
-                   png_get_bit_depth(png, info) == 16 ? Type::uint16 : Type::uint8);
+      allocate_for(path, shape, png_get_bit_depth(png, info) == 16 ? Type::uint16 : Type::uint8);
   decode([&] {
     const std::size_t row_bytes = png_get_rowbytes(png, info);
     for (Index row = 0; row < passes * height; ++row) {

@@ -69,6 +69,7 @@ NdArray decode_pages(TiffFile& opened, const std::vector<TiffPage>& pages, Type 
   const std::filesystem::path& path = opened.file().path();
   const PixelLayout& layout = pages[0].layout;
   const Shape page_shape{layout.height, layout.width, layout.channels};
+  opened.expect_room(page_shape);
   const auto decode = [&](TiffFile& tiff, Index z) {
     const NdArray pixels = allocate_for(path, page_shape, type);
     tiff.select(pages[z]);

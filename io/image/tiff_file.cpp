@@ -4,6 +4,8 @@
 #include <cstdarg>
 #include <cstring>
 
+#include "io/image/formats.hpp"
+
 namespace fieldgrad {
 namespace {
 
@@ -104,6 +106,15 @@ Index TiffFile::plain_pixels_offset() const {
   return plain ? static_cast<Index>(TIFFGetStrileOffset(tiff_.get(), 0)) : -1;
 }
 
+void TiffFile::expect_room(const Shape& values) const {
+  const double bytes = bytes_needed(values, tag<std::uint16_t>(TIFFTAG_BITSPERSAMPLE)) / 8;
+  const auto scheme = tag<std::uint16_t>(TIFFTAG_COMPRESSION);
+  if (scheme == COMPRESSION_NONE) file_.expect_size(bytes);
+  if (scheme == COMPRESSION_LZW || scheme == COMPRESSION_PACKBITS ||
+      scheme == COMPRESSION_DEFLATE || scheme == COMPRESSION_ADOBE_DEFLATE)
+    file_.expect_size(bytes / most_unpacked);
+}
+
 // A strip is treated as a tile that is as wide as the page.
 void TiffFile::decode(const NdArray& pixels, Index number) {
   TIFF* const tiff = tiff_.get();
@@ -122,6 +133,7 @@ void TiffFile::decode(const NdArray& pixels, Index number) {
   const Index tile_height = tiled
                                 ? tag<std::uint32_t>(TIFFTAG_TILELENGTH)
                                 : std::min<Index>(tag<std::uint32_t>(TIFFTAG_ROWSPERSTRIP), height);
+  expect_room({tile_height, tile_width, channels});
   const Index row_bytes = (tile_width * channels * bits + 7) / 8;
   const NdArray tile = allocate_for(file_.path(), {tile_height, row_bytes}, Type::uint8);
   const auto read = tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip;

@@ -45,6 +45,9 @@ class TiffFile {
   /// The calls below refer to the page last selected.
   void select(const TiffPage& page);
 
+  /// Refuses the file as truncated if, packed as this page is, it cannot hold values of that shape.
+  void expect_room(const Shape& values) const;
+
   /// `absent` if the tag is not there and TIFF gives it no default. T must be the tag's own type.
   template <class T>
   T tag(ttag_t name, T absent = {}) const {

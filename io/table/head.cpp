@@ -70,7 +70,8 @@ std::vector<Name> names_in(const Line& line, char separator) {
 // Takes the units if `line` is a row of them.
 bool take_units(Head& head, const Line& line, std::size_t needed) {
   Cells cells = line.cells(head.separator);
-  const bool dashes = std::ranges::count(cells, "-") == std::ssize(cells);
+  const bool dashes =
+      std::ranges::count(cells, "-") + std::ranges::count(cells, "") == std::ssize(cells);
   if ((!dashes && std::ranges::none_of(cells, is_unit)) ||
       numbers_in_row(line, head.separator, needed) > 0) {
     return false;

@@ -86,7 +86,12 @@ bool is_usual_for(std::string_view role, const Name& name) {
 }
 
 bool is_unit(std::string_view cell) {
-  return unit_called(cell) || cell.starts_with('[') || cell.starts_with('(');
+  // Of parameters, also before more, as in N/mm. They are never converted.
+  const std::string_view first = cell.substr(0, cell.find_first_of("/* "));
+  const bool of_parameter = cell != "N/A" && cell != "N/a" &&
+                            is_listed(first, {"Pa", "kPa", "MPa", "GPa", "bar", "psi", "ksi", "N",
+                                              "kN", "MN", "lbf", "W", "kW", "kg", "deg", "rad"});
+  return of_parameter || unit_called(cell) || cell.starts_with('[') || cell.starts_with('(');
 }
 
 std::string unit_in(std::string_view cell) { return std::string(trimmed(cell, " []()-")); }

@@ -34,14 +34,23 @@ std::vector<std::vector<std::size_t>> matches(const std::vector<Name>& found,
   return all;
 }
 
+Head head_with(const std::filesystem::path& path, const std::vector<std::string>& names) {
+  const auto sufficient = [&](const std::vector<Name>& found) {
+    return std::ranges::none_of(matches(found, names), &std::vector<std::size_t>::empty);
+  };
+  try {
+    return find_head(path, names.size(), sufficient);
+  } catch (const InputError&) {
+    return find_head(path, 1, sufficient);  // A single column, so that the missing one is named.
+  }
+}
+
 }  // namespace
 }  // namespace table
 
 NdArray read_table(const std::filesystem::path& path, const std::vector<std::string>& names) {
   using namespace table;
-  Columns columns{find_head(path, names.size(), [&](const std::vector<Name>& found) {
-    return std::ranges::none_of(matches(found, names), &std::vector<std::size_t>::empty);
-  })};
+  Columns columns{head_with(path, names)};
   const Head& head = columns.head;
   std::set<std::size_t> taken;
   for (const std::vector<std::size_t>& places : matches(head.names, names)) {

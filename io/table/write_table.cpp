@@ -5,19 +5,32 @@
 
 #include "fieldgrad/io/points.hpp"
 #include "io/file.hpp"
+#include "io/table/text_cell.hpp"
+#include "io/words.hpp"
 #include "kernels/text.hpp"
 
 namespace fieldgrad {
 namespace {
 
+bool is_formula(std::string_view text) {
+  const std::string_view rest = trimmed(text);
+  return rest.find_first_of("=+-@") == 0 &&
+         !std::isfinite(parse_number<double>(rest).value_or(NAN));
+}
+
+// Spreadsheets may also part cells at semicolons and tabs.
 std::string as_cell(const std::string& name) {
-  if (name.find_first_of(",\"\r\n") == std::string::npos) return name;
-  std::string cell = "\"";
-  for (const char letter : name) cell.append(letter == '"' ? 2 : 1, letter);
-  return cell + '"';
+  const bool plain = name.find_first_of(",;\"\t\r\n") == std::string::npos && !is_formula(name);
+  return plain ? name : table::text_cell(name);
 }
 
 }  // namespace
+
+std::string table::text_cell(std::string_view text) {
+  std::string cell = is_formula(text) ? "\"'" : "\"";
+  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
+  return cell + '"';
+}
 
 void write_table(const std::filesystem::path& path, const std::vector<std::string>& names,
                  const NdArray& rows) {

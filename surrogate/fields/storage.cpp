@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "fieldgrad/model/parameters.hpp"
 #include "io/file.hpp"
 #include "io/model_file.hpp"
 #include "model/elements.hpp"
@@ -14,6 +15,7 @@ namespace {
 
 constexpr ModelKind kind{"surrogate", 1};
 constexpr Index any = -1;
+constexpr std::size_t most_parameters = 1000;  // As in training.
 
 template <class List>
 NdArray list_of(const List& list) {
@@ -131,12 +133,15 @@ class Reader {
 
   Domain read_domain() const {
     Domain domain;
+    std::vector<ParameterRange> ranges;
     for (std::size_t p = 0; p == 0 || has(nth("parameter", p)); ++p) {
       const std::vector<double> of = numbers(nth("parameter", p), 3);
-      expect(of[0] < of[1] && of[2] >= 0 && of[2] <= 2, nth("parameter", p));
+      expect(p < most_parameters && of[2] >= 0 && of[2] <= 2, nth("parameter", p));
+      ranges.push_back({text(nth("parameter", p)), of[0], of[1]});
       domain.parameters.push_back(
           {text(nth("parameter", p)), of[0], of[1], static_cast<Per>(std::lround(of[2]))});
     }
+    check(ranges);  // Their names head the tables of predictions.
     if (has("nodes")) {
       domain.mesh = read_mesh();
     } else {

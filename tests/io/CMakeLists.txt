@@ -5,6 +5,7 @@ find_package(ZLIB REQUIRED)
 target_sources(fieldgrad_tests PRIVATE
   gmsh_test.cpp
   image_test.cpp
+  limits_test.cpp
   mesh_shapes_test.cpp
   metaimage_test.cpp
   npy_test.cpp
@@ -15,6 +16,7 @@ target_sources(fieldgrad_tests PRIVATE
   segy_model_test.cpp
   segy_test.cpp
   tiff_test.cpp
+  user_text_test.cpp
   vti_test.cpp
   wav_test.cpp
   wave_pictures_test.cpp)

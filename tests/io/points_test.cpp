@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "fieldgrad/io/table.hpp"
 #include "tests/io/sample_files.hpp"
 
 namespace fieldgrad::samples {
@@ -196,6 +197,17 @@ TEST_F(PointFile, WritesTheFewestDigitsThatReadBack) {
   EXPECT_EQ(contents_of(path), "x,\"a, \"\"b\"\"\"\n0.1,\n0.3333333333333333,-2e-30\n");
   EXPECT_TRUE(refuses([&] { write_table(path, {"x"}, NdArray({1, 2}, Type::float64)); },
                       {"(1, 2)", "1 name"}));
+}
+
+TEST(Table, SkipsTheUnitsOfParametersAndNamesAMissingColumn) {
+  const ScratchFolder folder;
+  const auto read = [&](const std::string& text) {
+    return entries_of(read_table(save(folder / "a.csv", text), {"E", "load"}));
+  };
+  for (const std::string units : {"GPa,kN", "-,N/mm", "-,"})
+    EXPECT_THAT(read("E,load\n" + units + "\n1,2\n"), testing::ElementsAre(1, 2));
+  EXPECT_TRUE(refuses([&] { read("E,load\n3,N/A\n1,2\n"); }, {":2:", "lacks a finite number"}));
+  EXPECT_TRUE(refuses([&] { read("E\n1\n2\n"); }, {"no column is named load"}));
 }
 
 }  // namespace

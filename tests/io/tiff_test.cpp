@@ -131,15 +131,20 @@ TEST_F(TiffImage, RefusesDamagedPixelsNamingThePage) {
   EXPECT_TRUE(image_refused(path, {"unreadable pixels on page 1"}));
 }
 
-TEST_F(TiffImage, RefusesAPageBeyondMemoryByName) {
-  TIFF* const tiff = TIFFOpen(path.c_str(), "w");
-  for (const ttag_t tag : {TIFFTAG_IMAGEWIDTH, TIFFTAG_IMAGELENGTH})
-    TIFFSetField(tiff, tag, 1 << 24);
-  TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 8);
-  TIFFSetField(tiff, TIFFTAG_COMPRESSION, COMPRESSION_LZW);
-  char byte = 0;
-  TIFFWriteRawStrip(tiff, 0, &byte, 1);
-  TIFFClose(tiff);
+TEST_F(TiffImage, RefusesAPageBeyondItsFileOrMemoryByName) {
+  const auto save_packed_with = [&](int scheme) {
+    TIFF* const tiff = TIFFOpen(path.c_str(), "w");
+    for (const ttag_t tag : {TIFFTAG_IMAGEWIDTH, TIFFTAG_IMAGELENGTH})
+      TIFFSetField(tiff, tag, 1 << 24);
+    TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, 8);
+    TIFFSetField(tiff, TIFFTAG_COMPRESSION, scheme);
+    char byte = 0;
+    TIFFWriteRawStrip(tiff, 0, &byte, 1);
+    TIFFClose(tiff);
+  };
+  save_packed_with(COMPRESSION_LZW);
+  EXPECT_TRUE(image_refused(path, {"truncated"}));
+  save_packed_with(COMPRESSION_LZMA);
   EXPECT_TRUE(refuses<ResourceError>([&] { read_image(path); }, {path, "281,474,976,710,656"}));
 }
 

@@ -9,6 +9,7 @@
 #include "fieldgrad/io/npy.hpp"
 #include "fieldgrad/io/picture.hpp"
 #include "io/file.hpp"
+#include "io/table/text_cell.hpp"
 #include "job/faults.hpp"
 #include "job/training_json.hpp"
 #include "physics/settings.hpp"
@@ -22,20 +23,15 @@ constexpr const char* design_name = "design.safetensors";
 constexpr const char* velocity_name = "velocity.npy";
 constexpr const char* table_name = "predictions.csv";
 
-std::string csv_text(const std::string& text) {
-  std::string cell = "\"";
-  for (const char letter : text) cell.append(letter == '"' ? 2 : 1, letter);
-  return cell + '"';
-}
-
 std::string csv_head(const std::vector<std::string>& classes) {
   std::string line = "file,predicted";
-  for (const std::string& name : classes) line += fmt::format(",{}", csv_text("p_" + name));
+  for (const std::string& name : classes) line += fmt::format(",{}", table::text_cell("p_" + name));
   return line;
 }
 
 std::string csv_row(const Prediction& prediction, const std::vector<std::string>& classes) {
-  return fmt::format("{},{},{:.6f}", csv_text(prediction.name), csv_text(classes[prediction.best]),
+  return fmt::format("{},{},{:.6f}", table::text_cell(prediction.name),
+                     table::text_cell(classes[prediction.best]),
                      fmt::join(prediction.probabilities, ","));
 }
 
@@ -50,7 +46,7 @@ void write_predictions(const fs::path& path, const Trained& result) {
   for (const auto& [set, score] : scores_of(result)) {
     for (std::size_t n = 0; n < score->labels.size(); ++n)
       file.write(fmt::format("{},{},{}\n", csv_row(score->predictions[n], classes),
-                             csv_text(classes[score->labels[n]]), set));
+                             table::text_cell(classes[score->labels[n]]), set));
   }
   file.close();
 }

@@ -77,6 +77,12 @@ Design read_design(const std::filesystem::path& path) {
                 .spacing = array("spacing", {1})[0],
                 .highest_frequency = array("highest_frequency", {1})[0],
                 .source = pair(array("source", {2}))};
+  for (const double value :
+       {design.velocities[0], design.velocities[1], design.spacing, design.highest_frequency}) {
+    if (!(value > 0 && std::isfinite(value)))
+      refuse_file(path, "is damaged: a velocity, its spacing or its frequency is {}", value);
+  }
+  if (design.material.shape().size() != 2) refuse_file(path, "is damaged: it has no map in 2D");
   while (archive.metadata.contains(class_key(design.classes.size())))
     design.classes.push_back(archive.metadata[class_key(design.classes.size())]);
   const NdArray probes = array("probes", {std::ssize(design.classes), 2});

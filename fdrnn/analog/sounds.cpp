@@ -21,6 +21,8 @@ constexpr double kaiser_beta = 8;
 // Of the highest frequency: where the pulse has fallen to half.
 constexpr double pulse_edge = 0.95;
 constexpr double most_samples = 1e8;
+// Of the highest frequency over a sound's rate. The work for each of its samples grows with it.
+constexpr double widest_gap = 100;
 // Of the spectra from which the band is chosen. Noise is what lies within a margin of the median.
 constexpr double frame_seconds = 0.03, kept_energy = 0.99, noise_margin = 4;
 
@@ -103,6 +105,10 @@ std::vector<double> resampled(const Sound& sound, const Design& design) {
     throw InputError(fmt::format(
         "{} is too long: at the rate {:g} it would take {} of the design, and the limit is {}",
         sound.name, sound.rate, counted(count, "sample"), with_commas(most_samples)));
+  if (design.highest_frequency > widest_gap * sound.rate)
+    throw InputError(fmt::format(
+        "{} has the rate {:g}, but a design for frequencies up to {:g} needs at least {:g}",
+        sound.name, sound.rate, design.highest_frequency, design.highest_frequency / widest_gap));
   std::vector<double> values(static_cast<std::size_t>(count));
   for (std::size_t n = 0; n < values.size(); ++n) {
     const double centre = static_cast<double>(n) * stride - margin, scale = 1 / width;

@@ -58,6 +58,10 @@ NeuralOde::Parts parts_in(const Archive& archive, const Device& device) {
     expect(filter.size() == 1, "filter");
     parts.taps = {filter[0], list("dilations", Index{}), {periodic.begin(), periodic.end()}};
     expect(parts.taps.fits(parts.state), "dilations");
+    // Before the stencil takes memory. Each tap gives each component a feature at each point.
+    expect(bytes_needed(parts.state, 1) * std::pow(filter[0], parts.state.size() - 1) <=
+               bytes_needed(parts.network.input(), 1),
+           "input");
     parts.stencil = {parts.taps, parts.state, device};
   }
   expect(parts.network.input() == parts.input(), "input");

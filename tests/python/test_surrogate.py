@@ -36,7 +36,9 @@ def test_a_model_comes_back_from_its_file(trained, tmp_path):
     trained.model.save(tmp_path / "bar.safetensors")
     loaded = fieldgrad.Surrogate.load(tmp_path / "bar.safetensors")
     np.testing.assert_equal(loaded.predict(values), trained.model.predict(values))
-    np.testing.assert_equal(pickle.loads(pickle.dumps(loaded)).predict(values), loaded.predict(values))
+    np.testing.assert_equal(
+        pickle.loads(pickle.dumps(loaded)).predict(values), loaded.predict(values)
+    )
     loaded.write(tmp_path / "bar.vtu", values)
     assert b"displacement" in (tmp_path / "bar.vtu").read_bytes()
     trained.write(tmp_path / "pictures")

@@ -125,7 +125,8 @@ std::string Members::expanded(const std::string& text, const std::string& key,
     within.push_back(name);
     std::string whole = expanded(family_.definitions.at(name), key, within);
     within.pop_back();
-    if ((length += whole.size()) > longest_text)
+    length += whole.size();
+    if (length > longest_text)
       throw InputError(family_.problem.sources(key),
                        "with its definitions in place, this has over 16,000 characters");
     return whole;
